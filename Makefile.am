@@ -1,0 +1,17 @@
+AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/src -I$(srcdir)/arch $(DEPS_CFLAGS)
+AM_CFLAGS = -std=c11 -Wall -Wextra $(WERROR)
+ARFLAGS = cr
+LDADD = libpleat.a $(DEPS_LIBS)
+
+# Each local.mk adds to these.
+noinst_LIBRARIES = libpleat.a
+libpleat_a_SOURCES =
+check_PROGRAMS =
+TESTS =
+EXTRA_DIST =
+
+include src/local.mk
+include arch/aarch64/local.mk
+include tests/local.mk
+include tests/decoders/local.mk
+include bench/local.mk

@@ -1,0 +1,1 @@
+libpleat_a_SOURCES += arch/aarch64/decode.h

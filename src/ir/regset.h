@@ -1,0 +1,38 @@
+/* Sets of up to 128 registers, numbered by the back end. The operators |, & and ~ work on them. */
+#pragma once
+
+#include "support/base.h"
+
+typedef u64 regset __attribute__((vector_size(16), aligned(8)));
+
+enum { MAX_REGS = 128, NO_REG = 0xff };
+
+#define NO_REGS ((regset){ 0, 0 })
+#define ALL_REGS ((regset){ UINT64_MAX, UINT64_MAX })
+
+/* NO_REG gives the empty set. */
+static inline regset reg_bit(unsigned reg)
+{
+    u64 bit = (u64)1 << reg % 64;
+    return (regset){ reg / 64 == 0 ? bit : 0, reg / 64 == 1 ? bit : 0 };
+}
+
+static inline bool any_reg(regset set)
+{
+    return (set[0] | set[1]) != 0;
+}
+
+static inline bool has_reg(regset set, unsigned reg)
+{
+    return reg < MAX_REGS && (set[reg / 64] >> reg % 64 & 1);
+}
+
+static inline bool same_regs(regset a, regset b)
+{
+    return !any_reg(a ^ b);
+}
+
+static inline unsigned first_reg(regset set)
+{
+    return set[0] ? __builtin_ctzll(set[0]) : set[1] ? 64 + __builtin_ctzll(set[1]) : NO_REG;
+}

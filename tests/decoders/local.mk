@@ -1,0 +1,1 @@
+# The mask tables against independent decoders.
