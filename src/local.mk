@@ -1,2 +1,15 @@
-libpleat_a_SOURCES += src/support/base.h src/ir/regset.h src/ir/form.h
+libpleat_a_SOURCES += src/options.h
+libpleat_a_SOURCES += src/support/base.h src/support/bitset.h src/support/bytes.c src/support/bytes.h
+libpleat_a_SOURCES += src/support/diag.c src/support/diag.h src/support/intern.c src/support/intern.h
 libpleat_a_SOURCES += src/support/memory.c src/support/memory.h src/support/suffix_tree.c src/support/suffix_tree.h
+libpleat_a_SOURCES += src/support/vec.c src/support/vec.h
+libpleat_a_SOURCES += src/elf/file.h src/elf/movable.c src/elf/query.c src/elf/read.c
+libpleat_a_SOURCES += src/ir/edit.c src/ir/field.c src/ir/field.h src/ir/form.h src/ir/ir.c src/ir/ir.h src/ir/regset.h
+libpleat_a_SOURCES += src/unwind/cfi.h src/unwind/read.h src/unwind/read_frames.c src/unwind/read_regions.c
+libpleat_a_SOURCES += src/unwind/read_rows.c src/unwind/row.c src/unwind/unwind.h src/unwind/write.h
+libpleat_a_SOURCES += src/unwind/write_frames.c src/unwind/write_regions.c src/unwind/write_rows.c
+libpleat_a_SOURCES += src/lift/decode.c src/lift/dynamic.c src/lift/flow.c src/lift/lift.c src/lift/lift.h
+libpleat_a_SOURCES += src/lift/lifter.c src/lift/lifter.h src/lift/noreturn.c src/lift/pieces.c
+libpleat_a_SOURCES += src/lift/references.c src/lift/symbols.c
+libpleat_a_SOURCES += src/analysis/graph.h src/analysis/liveness.h
+libpleat_a_SOURCES += src/passes/pass.h

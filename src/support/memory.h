@@ -1,10 +1,19 @@
-/* Allocation that cannot fail: running out of memory ends the process with one message. */
+/* Allocation that cannot fail: running out of memory ends the run. */
 #pragma once
 
-#include <stddef.h>
+#include "support/base.h"
 
-/* Zeroed memory for `count` items. Never null, even for none. */
-void *allocate(size_t count, size_t size);
+/* Zeroed, and never null. */
+void *allocate(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
+void *reallocate(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
 
-/* Resizes to `count` items. Items beyond the old end are not zeroed. */
-void *reallocate(void *items, size_t count, size_t size);
+/* Many small objects that keep their addresses and die together. A zeroed arena is empty. */
+struct arena {
+    void **chunk;
+    size_t used, size;
+};
+
+/* Zeroed, and aligned to 8 bytes. */
+void *arena_allocate(struct arena *arena, size_t size) __attribute__((returns_nonnull));
+void *arena_copy(struct arena *arena, const void *from, size_t size) __attribute__((returns_nonnull));
+void free_arena(struct arena *arena);

@@ -1,0 +1,111 @@
+/* What shared code knows of a CPU. A back end states facts; the lifter, the passes and layout decide. */
+#pragma once
+
+#include "ir/ir.h"
+
+struct lifter;
+struct row;
+
+/* What an emitted relocation says about the field that the instruction really has. */
+enum reloc_role {
+    RELOC_UNKNOWN,
+    RELOC_IGNORED, /* A marker, a constant, or an instruction that the linker relaxed away. */
+    RELOC_DIRECT,  /* The field holds the symbol's address, or that of its PLT entry. */
+    RELOC_BRANCH,  /* The same, or that of a veneer. */
+    RELOC_SLOT,    /* It holds the address of a GOT slot that holds the symbol's. */
+
+    /* It holds the address of a slot for thread-local storage. One symbol may have one of each kind. */
+    RELOC_TLS_OFFSET_SLOT,
+    RELOC_TLS_DESCRIPTOR_SLOT,
+    RELOC_TLS_INDEX_SLOT,
+    RELOC_TLS_MODULE_SLOT,
+};
+
+struct reloc_use {
+    enum reloc_role role;
+    u8 field;
+};
+
+struct reloc_site {
+    u32 type;
+    const u8 *insn; /* The instruction that the relocation lies in; null in a data section. */
+    size_t size;    /* Its length. */
+    size_t offset;  /* Of the relocation, inside it. */
+    size_t after;   /* Bytes of the section that follow it. */
+};
+
+/* A jump through a table of distances. Instructions are named by their index in the lifter. */
+struct switch_shape {
+    target table, base; /* Control goes to base + (entry << shift). */
+    u8 width, shift;
+    bool is_signed;
+    u32 base_insn;  /* Takes the address `base`. */
+    u64 most_cases; /* What the code lets the index reach; UINT64_MAX if nothing limits it. */
+};
+
+/* Where the link register waits while an outlined body runs: a register, or this. */
+enum { ON_STACK = NO_REG };
+
+struct arch {
+    const char *name;
+
+    /* Registers. */
+    u8 stack_pointer, link_register;
+    regset preserved;    /* By every function that follows the ABI. */
+    regset results;      /* May hold what such a function returns. */
+    regset never_passed; /* No call through a pointer or a PLT entry passes anything in these. */
+    regset temporaries;  /* Can hold the link register. All are below 32. */
+
+    /* Unwinding. */
+    const struct row *entry_row;
+    u8 (*column_register)(u32 column); /* NO_REG for one that we do not track. */
+
+    /* Encoding. */
+    u8 insn_alignment;
+    u8 branch_reach;                   /* A call or jump covers less than 2^branch_reach bytes. */
+    const char *code_mark, *data_mark; /* Mapping symbols, or null. */
+    const struct field *fields;
+    i64 (*read_field)(unsigned field, const struct spot *spot);
+    bool (*write_field)(unsigned field, const struct spot *spot, i64 value);
+    void (*describe)(struct form *form);
+    int capstone_arch, capstone_mode;
+
+    /* Lifting. */
+    u32 relative_reloc, irelative_reloc;
+    const i64 *address_tags; /* The CPU's own dynamic tags that hold an address, ending with DT_NULL. */
+
+    /* Refuses what this CPU's linkers get wrong, sets the anchor, and undoes the linker's patches. */
+    void (*prepare)(struct program *prog);
+
+    /* Returns the length of the instruction, from 1 to `available`, and its pc-relative field if it has one. */
+    size_t (*measure)(const u8 *code, size_t available, u8 *field);
+    bool (*is_filler)(const u8 *code, size_t size);
+    struct reloc_use (*classify_reloc)(const struct reloc_site *site);
+
+    /* Reports the references in linker-made code, which has no relocations. */
+    void (*find_stub_references)(struct lifter *lifter, const struct section *section);
+    bool (*match_switch)(struct lifter *lifter, u32 jump, struct switch_shape *shape);
+
+    /* Building. Those that return a form return 0 if there is none. */
+    u32 (*make)(struct program *prog, enum insn_kind kind); /* A nop, or a direct call, jump or return. */
+    u32 (*call_as_jump)(struct program *prog, u32 call);
+    u32 (*rebase_stack)(struct program *prog, u32 form, int bytes); /* For a stack pointer `bytes` lower. */
+
+    /* Move the link register to `where` and back, keeping the emitter's row true. save_link returns false if it
+     * cannot. On the stack, it lowers the stack pointer by link_frame_size. */
+    bool (*save_link)(struct emitter *out, unsigned where);
+    void (*restore_link)(struct emitter *out, unsigned where);
+    u8 link_frame_size;
+
+    /* Layout. */
+
+    /* Emits instructions that do the same as `insn` and reach farther, or returns false. A jump to `next` skips
+     * the rest of them. */
+    bool (*widen)(struct emitter *out, const struct insn *insn, target next);
+
+    /* Moves out of line any instruction that would meet a hardware fault at the function's present address. */
+    void (*avoid_errata)(struct program *prog, struct function *function);
+};
+
+/* Refuses a file for any other CPU. */
+const struct arch *arch_of(const struct elf_file *elf);

@@ -1,0 +1,122 @@
+/* An ELF file: what was read, and beside it what will be written. */
+#pragma once
+
+#include "support/bytes.h"
+
+#include <gelf.h>
+#include <sys/stat.h>
+
+/* What becomes of a section. */
+enum section_role {
+    SECTION_COPIED, /* Moves whole, with the addresses in it patched. */
+    SECTION_CODE,
+    SECTION_FRAMES,        /* .eh_frame */
+    SECTION_FRAME_INDEX,   /* .eh_frame_hdr */
+    SECTION_EXCEPTIONS,    /* .gcc_except_table */
+    SECTION_RELR,          /* Packed relative relocations. */
+    SECTION_RELRO_PADDING, /* Empty space that ends RELRO on a page boundary. */
+    SECTION_EVIDENCE,      /* Relocations left by --emit-relocs; consumed. */
+    SECTION_DEBUG,         /* Would go stale; dropped. */
+};
+
+struct section {
+    Elf64_Shdr in;
+    const char *name;
+    u8 *bytes; /* A private copy, in the file's byte order. Null for SHT_NOBITS. */
+    u32 index;
+    enum section_role role;
+
+    /* The input's until layout gives new ones. */
+    u64 address, offset, size;
+    struct buffer output; /* The new contents, unless the section is copied. */
+};
+
+struct symbol_table {
+    struct section *section, *strings; /* Null if the file has no such table. */
+    const Elf64_Sym *at;
+    u32 count;
+};
+
+struct relocations {
+    const Elf64_Rela *at;
+    u32 count;
+};
+
+struct elf_file {
+    int descriptor;
+    struct stat status;
+    Elf *handle;
+    u8 *image;
+    bool big_endian;
+
+    Elf64_Ehdr header;
+    vec(Elf64_Phdr) segments;
+    vec(struct section) sections;     /* By index, with room for the ones we add, so they never move. */
+    vec(struct section *) by_address; /* The allocated ones. */
+    struct symbol_table symtab, dynsym;
+
+    vec(Elf64_Phdr) new_segments; /* Set by layout. */
+};
+
+/* The note that marks our output. */
+#define MARK_SECTION ".note.pleat"
+
+/* Opens a linked 64-bit file and checks its structure, or refuses it. */
+void read_elf(struct elf_file *elf, const char *path);
+
+/* Refuses a file that lacks what we need, or that holds addresses where we cannot see them. */
+void require_movable(const struct elf_file *elf);
+
+struct section *add_section(struct elf_file *elf, const char *name, Elf64_Shdr header, enum section_role role);
+
+/* These return null if there is none. */
+struct section *section_named(const struct elf_file *elf, const char *name);
+struct section *section_with_role(const struct elf_file *elf, enum section_role role);
+const Elf64_Phdr *segment_of_type(const struct elf_file *elf, u32 type);
+
+/* The last section that occupies memory and starts at or before an input address. */
+struct section *section_before(const struct elf_file *elf, u64 address);
+
+/* The section that holds an input address. */
+struct section *section_at(const struct elf_file *elf, u64 address);
+
+struct relocations relocations_in(const struct elf_file *elf, const struct section *section);
+const char *symbol_name(const struct symbol_table *table, const Elf64_Sym *symbol);
+
+/* The value of a 32-bit GNU property, or 0. */
+u32 gnu_property(const struct elf_file *elf, u32 type);
+
+/* The description of the first GNU note of a type, inside its section's bytes, or an empty reader. */
+struct reader gnu_note(const struct elf_file *elf, u32 type);
+
+static inline bool is_allocated(const struct section *section)
+{
+    return section->in.sh_flags & SHF_ALLOC;
+}
+
+/* .tbss has an address, but the next section has the same one. */
+static inline bool occupies_memory(const struct section *section)
+{
+    return is_allocated(section) && !(section->in.sh_type == SHT_NOBITS && (section->in.sh_flags & SHF_TLS));
+}
+
+static inline bool is_dropped(const struct section *section)
+{
+    return section->role == SECTION_EVIDENCE || section->role == SECTION_DEBUG;
+}
+
+/* Whether offsets into the section mean nothing in the output. */
+static inline bool is_rebuilt(const struct section *section)
+{
+    return section->role != SECTION_COPIED;
+}
+
+static inline u64 input_end(const struct section *section)
+{
+    return section->in.sh_addr + section->in.sh_size;
+}
+
+bool has_prefix(const char *name, const char *prefix);
+
+/* Whether the name matches one of a null-terminated list of shell patterns. */
+bool matches_any(const char *name, const char *const *patterns);

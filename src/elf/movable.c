@@ -1,0 +1,67 @@
+/* The files that we must refuse although they are sound ELF. */
+#include "elf/file.h"
+#include "support/diag.h"
+
+static void require_known_tables(const struct elf_file *elf)
+{
+    static const char *const go[] = { "*.gopclntab", ".go.buildinfo", ".note.go.buildid", NULL };
+    for_each(section, &elf->sections) {
+        if (matches_any(section->name, go))
+            refuse("holds Go code, whose runtime has its own tables of addresses; leave it as it is");
+        if (strcmp(section->name, ".sframe") == 0)
+            refuse("has an .sframe section, which would go stale; build without --gsframe");
+        bool is_android_packed = section->in.sh_type >= SHT_LOOS && has_prefix(section->name, ".rel");
+        if (section->in.sh_type == SHT_REL || is_android_packed)
+            refuse("the relocations in %s are neither RELA nor RELR; link with the default format", section->name);
+        bool is_unique = section->role == SECTION_COPIED || section->role == SECTION_CODE || is_dropped(section);
+        if (!is_unique && section != section_with_role(elf, section->role))
+            refuse("has more than one %s section; let the linker merge them", section->name);
+    }
+}
+
+static void require_evidence(const struct elf_file *elf)
+{
+    if (!elf->symtab.section)
+        refuse("stripped; run pleat before strip, on a file linked with -Wl,--emit-relocs");
+    bool has_code = false;
+    for_each(section, &elf->sections) {
+        if (section->role == SECTION_EVIDENCE && is_allocated(&elf->sections.at[section->in.sh_info]))
+            return;
+        has_code |= section->role == SECTION_CODE;
+    }
+    refuse(has_code ? "no relocations; link it with -Wl,--emit-relocs" : "holds no code; leave it as it is");
+}
+
+static void require_plain_loading(const struct elf_file *elf)
+{
+    const Elf64_Phdr *first = segment_of_type(elf, PT_LOAD), *previous = NULL;
+    for_each(segment, &elf->segments) {
+        if (segment->p_type != PT_LOAD)
+            continue;
+        if (segment->p_paddr - segment->p_vaddr != first->p_paddr - first->p_vaddr)
+            refuse("a segment is stored at one address and runs at another; link without AT(), or leave it as it is");
+        if (previous && segment->p_vaddr < previous->p_vaddr + previous->p_memsz)
+            refuse("segments overlap or are out of order; link without overlays");
+        previous = segment;
+    }
+}
+
+/* A signature or a payload after the last section would be lost. */
+static void require_nothing_appended(const struct elf_file *elf)
+{
+    u64 end = elf->header.e_shoff + elf->header.e_shnum * sizeof(Elf64_Shdr);
+    for_each(section, &elf->sections)
+        if (section->bytes)
+            end = MAX(end, section->in.sh_offset + section->in.sh_size);
+    for (; end < (u64)elf->status.st_size; end++)
+        if (elf->image[end])
+            refuse("has data appended to it; run pleat before signing or packing");
+}
+
+void require_movable(const struct elf_file *elf)
+{
+    require_known_tables(elf);
+    require_evidence(elf);
+    require_plain_loading(elf);
+    require_nothing_appended(elf);
+}

@@ -1,0 +1,97 @@
+/* Looking things up in the input. */
+#include "elf/file.h"
+
+#include <fnmatch.h>
+
+bool has_prefix(const char *name, const char *prefix)
+{
+    return strncmp(name, prefix, strlen(prefix)) == 0;
+}
+
+bool matches_any(const char *name, const char *const *patterns)
+{
+    for (; *patterns; patterns++)
+        if (fnmatch(*patterns, name, 0) == 0)
+            return true;
+    return false;
+}
+
+struct section *section_named(const struct elf_file *elf, const char *name)
+{
+    for_each(section, &elf->sections)
+        if (strcmp(section->name, name) == 0)
+            return section;
+    return NULL;
+}
+
+struct section *section_with_role(const struct elf_file *elf, enum section_role role)
+{
+    for_each(section, &elf->sections)
+        if (section->role == role)
+            return section;
+    return NULL;
+}
+
+const Elf64_Phdr *segment_of_type(const struct elf_file *elf, u32 type)
+{
+    for_each(segment, &elf->segments)
+        if (segment->p_type == type)
+            return segment;
+    return NULL;
+}
+
+struct section *section_before(const struct elf_file *elf, u64 address)
+{
+    u32 low = 0, high = elf->by_address.count;
+    while (low < high) {
+        u32 middle = (low + high) / 2;
+        if (elf->by_address.at[middle]->in.sh_addr <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    while (low--) {
+        struct section *section = elf->by_address.at[low];
+        if (occupies_memory(section) && section->in.sh_size)
+            return section;
+    }
+    return NULL;
+}
+
+struct section *section_at(const struct elf_file *elf, u64 address)
+{
+    struct section *section = section_before(elf, address);
+    return section && address < input_end(section) ? section : NULL;
+}
+
+const char *symbol_name(const struct symbol_table *table, const Elf64_Sym *symbol)
+{
+    return (const char *)table->strings->bytes + symbol->st_name;
+}
+
+struct reader gnu_note(const struct elf_file *elf, u32 type)
+{
+    for_each(section, &elf->sections) {
+        Elf_Data *data =
+            section->in.sh_type == SHT_NOTE ? elf_getdata(elf_getscn(elf->handle, section->index), NULL) : NULL;
+        GElf_Nhdr note;
+        size_t next = 0, name, body;
+        while (data && (next = gelf_getnote(data, next, &note, &name, &body)))
+            if (note.n_type == type && note.n_namesz == 4 && memcmp(section->bytes + name, "GNU", 4) == 0)
+                return (struct reader){ section->bytes + body, section->bytes + body + note.n_descsz, elf->big_endian,
+                                        false };
+    }
+    return (struct reader){ 0 };
+}
+
+u32 gnu_property(const struct elf_file *elf, u32 type)
+{
+    struct reader in = gnu_note(elf, NT_GNU_PROPERTY_TYPE_0);
+    while (in.at != in.end) {
+        u64 found = read_uint(&in, 4), size = read_uint(&in, 4);
+        if (found == type)
+            return read_uint(&in, 4);
+        skip_bytes(&in, align_up(size, 8));
+    }
+    return 0;
+}

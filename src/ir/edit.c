@@ -1,0 +1,64 @@
+/* The few ways in which passes and layout change the program. */
+#include "ir/ir.h"
+
+void emit(struct emitter *out, u32 form, target to)
+{
+    struct insn insn = out->model;
+    insn.form = form;
+    insn.target = to;
+    push(&out->insns, insn);
+}
+
+u64 emitted_size(const struct emitter *out)
+{
+    u64 size = 0;
+    for_each(insn, &out->insns)
+        size += form_of(out->prog, insn)->size;
+    return size;
+}
+
+void splice(struct block *block, u32 index, u32 count, struct emitter *replacement)
+{
+    u32 added = replacement->insns.count, after = block->count - index - count;
+    struct insn *insns = block->insns;
+    if (added > count) {
+        insns = arena_allocate(&replacement->prog->arena, (index + added + after) * sizeof *insns);
+        memcpy(insns, block->insns, index * sizeof *insns);
+    }
+    memmove(insns + index + added, block->insns + index + count, after * sizeof *insns);
+    if (added)
+        memcpy(insns + index, replacement->insns.at, added * sizeof *insns);
+    block->insns = insns;
+    block->count = index + added + after;
+    replacement->insns.count = 0;
+}
+
+struct block *split_block(struct program *prog, struct block *block, u32 index)
+{
+    struct block *rest = new_block(prog, block->function, block);
+    rest->insns = block->insns + index;
+    rest->count = block->count - index;
+    rest->origin = rest->count ? rest->insns->origin : block->origin;
+    rest->is_dead_end = block->is_dead_end;
+    block->count = index;
+    block->is_dead_end = false;
+    rest->address = block->address + block_size(prog, block);
+    return rest;
+}
+
+struct function *function_from(struct emitter *code, struct section *section, enum function_kind kind)
+{
+    struct function *function = new_function(code->prog, section, kind);
+    struct block *block = new_block(code->prog, function, NULL);
+    block->origin = code->insns.at->origin;
+    splice(block, 0, 0, code);
+    return function;
+}
+
+void insert_function(struct function *previous, struct function *function)
+{
+    while (previous->falls_through)
+        previous = previous->next;
+    function->next = previous->next;
+    previous->next = function;
+}

@@ -1,0 +1,149 @@
+#include "ir/ir.h"
+
+#include "arch.h"
+#include "unwind/unwind.h"
+
+void init_program(struct program *prog)
+{
+    /* Id 0 means "none" everywhere. */
+    push(&prog->blocks, NULL);
+    push(&prog->forms, (struct form){ 0 });
+    push(&prog->row_needs, NO_REGS);
+    push(&prog->regions, (struct region){ 0 });
+    push(&prog->handler_tables, (struct handler_table){ 0 });
+}
+
+struct form_key {
+    u8 bytes[MAX_INSN_SIZE];
+    u8 size, field, is_data;
+};
+
+static u32 intern_key(struct program *prog, const struct form_key *key)
+{
+    u32 id = intern(&prog->form_ids, key, sizeof *key);
+    if (id < prog->forms.count)
+        return id;
+    struct form form = { .size = key->size, .field = key->field, .base = NO_REG, .dest = NO_REG };
+    memcpy(form.bytes, key->bytes, key->size);
+    if (key->is_data)
+        form.kind = INSN_DATA;
+    else
+        prog->arch->describe(&form);
+    push(&prog->forms, form);
+    return id;
+}
+
+u32 intern_form(struct program *prog, const u8 *bytes, size_t size, unsigned field)
+{
+    struct form_key key = { .size = size, .field = field };
+    memcpy(key.bytes, bytes, size);
+    if (field)
+        prog->arch->write_field(field, &(struct spot){ key.bytes, size, .big_endian = prog->elf.big_endian }, 0);
+    return intern_key(prog, &key);
+}
+
+u32 intern_data(struct program *prog, const u8 *bytes, size_t size)
+{
+    struct form_key key = { .size = size, .is_data = true };
+    memcpy(key.bytes, bytes, size);
+    return intern_key(prog, &key);
+}
+
+target place_target(struct program *prog, struct place place)
+{
+    if (place.block && !place.offset)
+        return place.block;
+    return make_target(TARGET_PLACE, intern(&prog->places, &place, sizeof place));
+}
+
+struct place input_place(const struct program *prog, u64 address)
+{
+    const struct section *section = section_before(&prog->elf, address);
+    bool is_loaded = section && address <= input_end(section);
+    if (section && !is_loaded)
+        for_each(segment, &prog->elf.segments)
+            is_loaded |= segment->p_type == PT_LOAD && address - segment->p_vaddr <= segment->p_memsz;
+    if (!is_loaded)
+        return (struct place){ .offset = (i64)address };
+    return (struct place){ .section = section->index, .offset = (i64)(address - section->in.sh_addr) };
+}
+
+target input_target(struct program *prog, struct place place)
+{
+    const struct section *section = &prog->elf.sections.at[place.section];
+    if (section->role == SECTION_CODE && (u64)place.offset < section->in.sh_size)
+        return make_target(TARGET_ORIGIN, section->in.sh_offset + place.offset);
+    return place_target(prog, place);
+}
+
+struct function *new_function(struct program *prog, struct section *section, enum function_kind kind)
+{
+    struct function *function = arena_allocate(&prog->arena, sizeof *function);
+    *function = (struct function){ .section = section, .id = prog->function_count++, .kind = kind };
+    return function;
+}
+
+struct block *new_block(struct program *prog, struct function *function, struct block *previous)
+{
+    static struct insn no_insns[1];
+    struct block **link = previous ? &previous->next : &function->first;
+    struct block *block = arena_allocate(&prog->arena, sizeof *block);
+    *block = (struct block){ .insns = no_insns, .next = *link, .function = function, .id = prog->blocks.count };
+    push(&prog->blocks, block);
+    return *link = block;
+}
+
+struct block *fall_through(const struct program *prog, const struct block *block)
+{
+    if (block->is_dead_end || block->is_data || (block->count && is_terminator(form_of(prog, last_insn(block)))))
+        return NULL;
+    if (block->next)
+        return block->next;
+    return block->function->falls_through ? block->function->next->first : NULL;
+}
+
+u64 place_address(const struct program *prog, struct place place)
+{
+    if (place.block)
+        return prog->blocks.at[place.block]->address + place.offset;
+    const struct section *section = &prog->elf.sections.at[place.section];
+    if (!is_rebuilt(section) || place.offset < 0)
+        return section->address + place.offset;
+    if ((u64)place.offset >= section->in.sh_size)
+        return section->address + section->size + (place.offset - section->in.sh_size);
+
+    /* Start-up code registers the FDEs from a point inside .eh_frame; it now gets them all. */
+    return section->address;
+}
+
+u64 address_of(const struct program *prog, target to)
+{
+    assert(kind_of(to) == TARGET_BLOCK || kind_of(to) == TARGET_PLACE);
+    if (kind_of(to) == TARGET_PLACE)
+        return place_address(prog, *target_place(prog, to));
+    return to ? prog->blocks.at[to]->address : 0;
+}
+
+u64 block_size(const struct program *prog, const struct block *block)
+{
+    u64 size = 0;
+    for_each_insn(insn, block)
+        size += form_of(prog, insn)->size;
+    return size;
+}
+
+u64 function_size(const struct program *prog, const struct function *function)
+{
+    u64 size = 0;
+    for_each_block(block, function)
+        size += block_size(prog, block);
+    return size;
+}
+
+u64 code_size(const struct program *prog)
+{
+    u64 size = 0;
+    for_each_function(function, prog)
+        size += function_size(prog, function);
+    return size;
+}

@@ -1,0 +1,254 @@
+/* The program as passes see it: functions, blocks and instructions, with targets in place of addresses.
+ *
+ * The order of the lists is the order in memory, and a block falls into the next unless it ends in a terminator.
+ * Each instruction carries its own unwind row, exception region and origin, so a pass just moves instructions,
+ * and the tables that describe them are made again from what it leaves. */
+#pragma once
+
+#include "elf/file.h"
+#include "ir/field.h"
+#include "ir/form.h"
+#include "support/intern.h"
+
+#include <stdio.h>
+
+/* What an address means: a kind in the top two bits, and an id. Equal targets are equal numbers; 0 is none. */
+typedef u32 target;
+
+enum target_kind {
+    TARGET_BLOCK,
+    TARGET_PLACE,
+    TARGET_TABLE,  /* The jump table of an indirect jump. */
+    TARGET_ORIGIN, /* An offset in the input file. Only the lifter sees these. */
+};
+
+enum { TARGET_ID_BITS = 30 };
+
+/* An offset from a block, else from a section, else from address 0. In a section that is rebuilt, an offset
+ * past the old end counts from the new end. */
+struct place {
+    u32 block, section;
+    i64 offset;
+};
+
+struct insn {
+    u32 form;
+    target target;
+    u32 row;    /* How to unwind from here; 0 if the input could not. */
+    u32 region; /* What an exception thrown here meets; 0 if the function has no personality. */
+    u32 origin; /* Offset in the input file of the instruction that this is, or stands for. */
+};
+
+typedef vec(struct insn) insn_vec;
+
+struct block {
+    struct insn *insns;
+    struct block *next;
+    struct function *function;
+    u64 address; /* The input's until layout gives a new one. */
+    u32 count, id;
+    u32 origin;
+
+    u8 alignment;           /* The address stays the same modulo 2^alignment. */
+    bool escapes : 1;       /* Code that we cannot see may come here. */
+    bool is_label : 1;      /* A computed goto may come here. */
+    bool is_pad : 1;        /* The unwinder may come here. */
+    bool is_data : 1;       /* Holds no instructions. */
+    bool is_dead_end : 1;   /* Ends in a call or trap that does not come back. */
+    bool returns_twice : 1; /* A PLT entry for setjmp or its like. */
+};
+
+enum function_kind {
+    FUNCTION_INPUT,
+    FUNCTION_PLT,      /* A whole section of entries that lead to other files. Rigid. */
+    FUNCTION_OUTLINED, /* Made by a pass. */
+    FUNCTION_VENEER,   /* Made by layout. */
+};
+
+struct function {
+    struct block *first;
+    struct function *next;
+    struct section *section;
+    const char *name;  /* Null unless a symbol of the input names it. */
+    const char *rigid; /* Why it may only move as one piece; null if it is understood. */
+    u64 end;           /* Address after its last byte, kept like a block's. */
+
+    /* For the debug information: registers that may not hold what they held at the same origin in the input. The stack
+     * pointer among them means that slots of the frame have moved. */
+    regset disturbed;
+
+    u32 id;
+    u32 input_size;
+    u8 kind;            /* enum function_kind */
+    bool falls_through; /* Runs on into `next`, which must stay next. */
+    bool has_tables;    /* A jump table measures distances inside it, so no stretch of it may grow. */
+};
+
+/* Entry i holds (targets[i] - base) >> shift. The labels of a computed goto are a table of width 0, which is
+ * stored nowhere, and whose jumps may also leave the function. */
+struct jump_table {
+    struct place at;
+    target base;
+    u8 width, shift;
+    bool is_signed;
+    vec(target) targets;
+};
+
+/* An address held in data. */
+struct data_ref {
+    struct place at;
+    target target;
+    u16 holder; /* The section in which the running program finds it: not at's own if the loader copies it. */
+    u8 field;
+};
+
+struct symbol_place {
+    struct place at;
+    u32 end_block; /* A symbol in code ends where this starts; if 0, with its function. */
+    bool is_dropped;
+};
+
+struct program {
+    struct elf_file elf;
+    const struct arch *arch;
+    struct arena arena;
+
+    struct function *functions;
+    u32 function_count;         /* Ids are below this. */
+    vec(struct block *) blocks; /* By id, from 1. */
+    vec(struct form) forms;     /* By id, from 1. */
+    struct interner form_ids, places;
+    vec(struct jump_table) tables;
+
+    /* Everything outside the code that holds an address. */
+    vec(struct data_ref) data_refs;
+    vec(struct place) packed_relocs; /* The words that RELR relocates, in order. */
+    struct symbol_place *symtab, *dynsym;
+    target entry, anchor;
+
+    /* See unwind/unwind.h. */
+    struct interner rows, expressions;
+    vec(regset) row_needs;
+    vec(struct region) regions;
+    vec(struct handler_table) handler_tables;
+
+    struct insn *lifted;  /* Where the input's blocks keep their instructions. */
+    bool guards_branches; /* The CPU checks that indirect branches reach landing pads. */
+    bool signs_returns;   /* Some functions protect their return address, so we never store one bare. */
+    u64 branch_reach;     /* How far a call or jump can go. */
+};
+
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define for_each_function(name, prog) for (struct function *name = (prog)->functions; name; name = name->next)
+#define for_each_block(name, function) for (struct block *name = (function)->first; name; name = name->next)
+#define for_each_insn(name, block) \
+    for (struct insn *name = (block)->insns; name < (block)->insns + (block)->count; name++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+static inline target make_target(enum target_kind kind, u32 id)
+{
+    return (u32)kind << TARGET_ID_BITS | id;
+}
+
+static inline enum target_kind kind_of(target to)
+{
+    return to >> TARGET_ID_BITS;
+}
+
+static inline u32 id_of(target to)
+{
+    return bits(to, TARGET_ID_BITS - 1, 0);
+}
+
+/* Null unless the target is the start of a block. */
+static inline struct block *target_block(const struct program *prog, target to)
+{
+    return kind_of(to) == TARGET_BLOCK ? prog->blocks.at[to] : NULL;
+}
+
+static inline struct jump_table *target_table(const struct program *prog, target to)
+{
+    return kind_of(to) == TARGET_TABLE ? &prog->tables.at[id_of(to)] : NULL;
+}
+
+static inline const struct place *target_place(const struct program *prog, target to)
+{
+    return kind_of(to) == TARGET_PLACE ? interned(&prog->places, id_of(to))->key : NULL;
+}
+
+/* Valid until the next new form. */
+static inline const struct form *form_of(const struct program *prog, const struct insn *insn)
+{
+    return &prog->forms.at[insn->form];
+}
+
+static inline struct insn *last_insn(const struct block *block)
+{
+    return block->count ? &block->insns[block->count - 1] : NULL;
+}
+
+static inline bool is_generated(const struct function *function)
+{
+    return function->kind == FUNCTION_OUTLINED || function->kind == FUNCTION_VENEER;
+}
+
+/* ir.c: making and asking. */
+
+void init_program(struct program *prog);
+
+/* Clears the field, so `bytes` may hold any address. */
+u32 intern_form(struct program *prog, const u8 *bytes, size_t size, unsigned field);
+u32 intern_data(struct program *prog, const u8 *bytes, size_t size);
+target place_target(struct program *prog, struct place place);
+
+/* For the lifter: what an address in the input means, when its section is not known, and when it is. */
+struct place input_place(const struct program *prog, u64 address);
+target input_target(struct program *prog, struct place place);
+
+/* The caller links it into the list. */
+struct function *new_function(struct program *prog, struct section *section, enum function_kind kind);
+
+/* An empty block after `previous`, or at the front of the function if that is null. */
+struct block *new_block(struct program *prog, struct function *function, struct block *previous);
+
+/* The block that control reaches by running off the end of this one, or null. */
+struct block *fall_through(const struct program *prog, const struct block *block);
+
+/* Where things are now: in the input until layout runs, and then in the output. */
+u64 place_address(const struct program *prog, struct place place);
+u64 address_of(const struct program *prog, target to);
+
+u64 block_size(const struct program *prog, const struct block *block);
+u64 function_size(const struct program *prog, const struct function *function);
+u64 code_size(const struct program *prog);
+
+/* edit.c: changing. */
+
+/* Collects instructions, giving each the attributes of `model`. */
+struct emitter {
+    struct program *prog;
+    struct insn model;
+    insn_vec insns;
+};
+
+void emit(struct emitter *out, u32 form, target to);
+u64 emitted_size(const struct emitter *out);
+
+/* Replaces `count` instructions, from `index` on, with those emitted, and empties the emitter. */
+void splice(struct block *block, u32 index, u32 count, struct emitter *replacement);
+
+/* Returns the new block, which starts with instruction `index`. */
+struct block *split_block(struct program *prog, struct block *block, u32 index);
+
+/* A function of one block that takes the emitted instructions. The caller links it into the list. */
+struct function *function_from(struct emitter *code, struct section *section, enum function_kind kind);
+
+/* Links `function` in at the first point after `previous` that nothing falls through. */
+void insert_function(struct function *previous, struct function *function);
+
+/* print.c and verify.c */
+
+void print_program(const struct program *prog, FILE *out);
+
+/* Aborts, naming the step before, if the program breaks a rule of the IR. */
+void verify_program(const struct program *prog, const char *after);

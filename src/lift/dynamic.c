@@ -1,0 +1,164 @@
+/* The addresses that the linker wrote for the loader, which no emitted relocation describes. */
+#include "lift/lifter.h"
+#include "support/diag.h"
+
+enum { WORD = 8 };
+
+static u64 load_word(const struct lifter *l, const struct section *section, u64 offset)
+{
+    return load_uint(section->bytes + offset, WORD, l->prog->elf.big_endian);
+}
+
+static struct place place_in(const struct section *section, u64 offset)
+{
+    return (struct place){ .section = section->index, .offset = (i64)offset };
+}
+
+static const struct section *relocated_section(const struct lifter *l, u64 address)
+{
+    const struct section *section = section_at(&l->prog->elf, address);
+    if (!section || (section->role != SECTION_COPIED && section->role != SECTION_CODE))
+        refuse("the loader relocates address %#llx, which is in %s; compile with -fPIC", (unsigned long long)address,
+               section ? section->name : "no section");
+    return section;
+}
+
+/* What the file holds at an address that the loader will overwrite. */
+static u64 initial_value(const struct lifter *l, const struct section *section, u64 address)
+{
+    bool is_stored = section->bytes && address + WORD <= input_end(section);
+    return is_stored ? load_word(l, section, address - section->in.sh_addr) : 0;
+}
+
+/* An even entry is an address. An odd one is a bitmap of the 63 words that come next. */
+static void unpack_relr(struct lifter *l, const struct section *table)
+{
+    u64 next = 0;
+    for (u64 offset = 0; offset + WORD <= table->in.sh_size; offset += WORD) {
+        u64 entry = load_word(l, table, offset), first = entry & 1 ? next : entry;
+        for (u64 map = entry & 1 ? entry >> 1 : 1; map; map &= map - 1) {
+            u64 address = first + (u64)WORD * __builtin_ctzll(map);
+            const struct section *section = relocated_section(l, address);
+            word_at(l, address)->is_dynamic = true;
+            push(&l->prog->packed_relocs, place_in(section, address - section->in.sh_addr));
+        }
+        next = first + (entry & 1 ? 63 * WORD : WORD);
+    }
+}
+
+static bool is_dynamic_table(const struct section *section)
+{
+    return is_allocated(section) && section->in.sh_type == SHT_RELA;
+}
+
+void find_dynamic_words(struct lifter *l)
+{
+    const struct elf_file *elf = &l->prog->elf;
+    for_each(table, &elf->sections) {
+        if (table->role == SECTION_RELR)
+            unpack_relr(l, table);
+        if (!is_dynamic_table(table))
+            continue;
+        struct relocations relocations = relocations_in(elf, table);
+        for_each(rela, &relocations) {
+            u32 symbol = ELF64_R_SYM(rela->r_info);
+            if (!ELF64_R_TYPE(rela->r_info))
+                continue;
+            struct word *word = word_at(l, rela->r_offset);
+            word->is_dynamic = true;
+            if (symbol && symbol < elf->dynsym.count)
+                word->import = symbol_name(&elf->dynsym, &elf->dynsym.at[symbol]);
+        }
+    }
+}
+
+static target stored_target(struct lifter *l, u64 at, u64 value)
+{
+    target named = word_at(l, at)->named;
+    return named && input_address(l, named) == value ? named : address_target(l, value);
+}
+
+static void patch_word(struct lifter *l, const struct section *section, u64 address, target to)
+{
+    struct word *word = word_at(l, address);
+    if (!word->is_patched)
+        add_data_ref(l, place_in(section, address - section->in.sh_addr), FIELD_ABS64, to);
+    word->is_patched = true;
+}
+
+static void read_dynamic_reloc(struct lifter *l, const struct section *table, u64 offset, const Elf64_Rela *rela)
+{
+    const struct arch *arch = l->prog->arch;
+    const struct section *section = relocated_section(l, rela->r_offset);
+    target word = address_target(l, rela->r_offset);
+    add_data_ref(l, place_in(table, offset + offsetof(Elf64_Rela, r_offset)), FIELD_ABS64, word);
+
+    u32 type = ELF64_R_TYPE(rela->r_info);
+    u64 initial = initial_value(l, section, rela->r_offset);
+    if (type == arch->relative_reloc || type == arch->irelative_reloc) {
+        target to = stored_target(l, rela->r_offset, rela->r_addend);
+        add_data_ref(l, place_in(table, offset + offsetof(Elf64_Rela, r_addend)), FIELD_ABS64, to);
+        last_of(&l->prog->data_refs).holder = section->index;
+        if (initial && initial == (u64)rela->r_addend)
+            patch_word(l, section, rela->r_offset, to);
+    }
+
+    /* Until it is bound, a lazy slot leads back into the PLT. */
+    u32 insn = initial ? target_insn(l, address_target(l, initial)) : NO_INSN;
+    if (insn != NO_INSN && piece_of(l, insn)->is_plt && has_prefix(section->name, ".got"))
+        patch_word(l, section, rela->r_offset, address_target(l, initial));
+}
+
+static bool is_address_tag(const struct arch *arch, i64 tag)
+{
+    static const i64 tags[] = { DT_PLTGOT,     DT_HASH,    DT_STRTAB,        DT_SYMTAB,      DT_RELA,   DT_INIT,
+                                DT_FINI,       DT_JMPREL,  DT_INIT_ARRAY,    DT_RELR,        DT_VERSYM, DT_VERDEF,
+                                DT_FINI_ARRAY, DT_VERNEED, DT_PREINIT_ARRAY, DT_SYMTAB_SHNDX };
+    for (size_t i = 0; i < COUNT_OF(tags); i++)
+        if (tags[i] == tag)
+            return true;
+    for (const i64 *own = arch->address_tags; *own != DT_NULL; own++)
+        if (*own == tag)
+            return true;
+
+    /* The audit and configuration tags are in this range too, and hold offsets of strings. */
+    return tag >= DT_ADDRRNGLO && tag <= DT_ADDRRNGHI && tag != DT_CONFIG && tag != DT_DEPAUDIT && tag != DT_AUDIT;
+}
+
+static void read_dynamic_section(struct lifter *l, const struct section *section)
+{
+    for (u64 offset = 0; offset + sizeof(Elf64_Dyn) <= section->in.sh_size; offset += sizeof(Elf64_Dyn))
+        if (is_address_tag(l->prog->arch, (i64)load_word(l, section, offset)))
+            add_data_ref(l, place_in(section, offset + WORD), FIELD_ABS64,
+                         address_target(l, load_word(l, section, offset + WORD)));
+
+    /* Some linkers begin the GOT with the address of this section. */
+    for_each(got, &l->prog->elf.sections)
+        if (has_prefix(got->name, ".got") && is_allocated(got) &&
+            initial_value(l, got, got->in.sh_addr) == section->in.sh_addr)
+            patch_word(l, got, got->in.sh_addr, address_target(l, section->in.sh_addr));
+}
+
+void read_dynamic_references(struct lifter *l)
+{
+    struct program *prog = l->prog;
+    for_each(table, &prog->elf.sections) {
+        if (table->in.sh_type == SHT_DYNAMIC)
+            read_dynamic_section(l, table);
+        if (!is_dynamic_table(table))
+            continue;
+        struct relocations relocations = relocations_in(&prog->elf, table);
+        for_each(rela, &relocations)
+            if (ELF64_R_TYPE(rela->r_info))
+                read_dynamic_reloc(l, table, (rela - relocations.at) * sizeof *rela, rela);
+    }
+    for_each(place, &prog->packed_relocs) {
+        const struct section *section = &prog->elf.sections.at[place->section];
+        u64 address = section->in.sh_addr + place->offset;
+        if (!section->bytes || address + WORD > input_end(section))
+            refuse("a packed relocation at %#llx has no word to relocate; link it again", (unsigned long long)address);
+        patch_word(l, section, address, stored_target(l, address, initial_value(l, section, address)));
+    }
+    if (prog->elf.header.e_entry)
+        prog->entry = address_target(l, prog->elf.header.e_entry);
+}

@@ -1,0 +1,224 @@
+/* Follows control from every entry, to tell code from data and to find the jump tables. Each table opens more
+ * paths, and a path found late may spoil what was traced early, so every table is checked again at the end. */
+#include "lift/lifter.h"
+
+struct flow {
+    struct lifter *l;
+    struct boundaries boundaries;
+    u32_vec work;
+    unsigned marks; /* For each instruction reached. */
+};
+
+static void add_edge(struct flow *f, u32 from, u32 to)
+{
+    struct lifter *l = f->l;
+    if (l->last_edge[to] && l->edges.at[l->last_edge[to] - 1].from == from)
+        return;
+    push(&l->edges, (struct edge){ from, l->last_edge[to] });
+    l->last_edge[to] = l->edges.count;
+    mark(l, to, MARK_LABEL);
+    push(&f->work, to);
+}
+
+static void add_entry(struct flow *f, u32 insn)
+{
+    mark(f->l, insn, MARK_ENTRY | MARK_LABEL);
+    if (!has_mark(f->l, insn, MARK_REACHED))
+        push(&f->work, insn);
+}
+
+static bool goes_on(const struct lifter *l, const struct piece *piece, u32 insn)
+{
+    const struct form *form = form_at(l, insn);
+    if (is_terminator(form) || form->kind == INSN_INVALID || form->kind == INSN_DATA ||
+        has_mark(l, insn, MARK_DEAD_END))
+        return false;
+    if (form->kind == INSN_TRAP && insn >= piece->declared_end)
+        return false;
+    if (insn + 1 == piece->end && (piece == &last_of(&l->pieces) || piece[1].section != piece->section))
+        return false;
+    return !((is_call(form) || form->kind == INSN_TRAP) &&
+             has_mark(l, insn + 1, MARK_SAID_DATA | MARK_LOADED | MARK_TABLE));
+}
+
+static void follow_line(struct flow *f, u32 insn)
+{
+    struct lifter *l = f->l;
+    for (struct piece *piece = piece_of(l, insn); !has_mark(l, insn, MARK_REACHED); insn++) {
+        const struct form *form = form_at(l, insn);
+        mark(l, insn, f->marks);
+        u32 to = target_insn(l, l->insns.at[insn].target);
+        if (to != NO_INSN && form->kind == INSN_JUMP)
+            add_edge(f, insn, to);
+        if (to != NO_INSN && form->kind == INSN_CALL)
+            add_entry(f, to);
+        if (form->kind == INSN_JUMP_INDIRECT && !piece->is_plt)
+            push(&l->indirect_jumps, insn);
+
+        u32 pad = target_insn(l, l->prog->regions.at[l->insns.at[insn].region].pad);
+        if (pad != NO_INSN && may_throw(l->prog, form))
+            add_edge(f, insn, pad);
+
+        if (!goes_on(l, piece, insn))
+            return;
+        if (insn + 1 == piece->end)
+            piece++->falls_through = true;
+    }
+}
+
+static void follow_all(struct flow *f)
+{
+    while (f->work.count) {
+        u32 insn = pop(&f->work);
+        if (!has_mark(f->l, insn, MARK_REACHED))
+            follow_line(f, insn);
+    }
+}
+
+static void adopt_table(struct flow *f, u32 jump, struct jump_table table)
+{
+    struct lifter *l = f->l;
+    for_each(to, &table.targets)
+        add_edge(f, jump, target_insn(l, *to));
+    mark(l, target_insn(l, table.base), MARK_LABEL);
+    l->insns.at[jump].target = make_target(TARGET_TABLE, l->prog->tables.count);
+    push(&l->prog->tables, table);
+}
+
+/* Tries the indirect jumps from `first` on, until none opens a new path. */
+static void follow_tables(struct flow *f, u32 first)
+{
+    struct lifter *l = f->l;
+    follow_all(f);
+    for (u32 i = first; i < l->indirect_jumps.count; i++) {
+        u32 jump = l->indirect_jumps.at[i];
+        struct switch_shape shape;
+        struct jump_table table;
+        if (read_switch(l, &f->boundaries, jump, &shape, &table)) {
+            adopt_table(f, jump, table);
+            follow_all(f);
+        }
+    }
+}
+
+static bool same_table(const struct jump_table *a, const struct jump_table *b)
+{
+    return memcmp(&a->at, &b->at, sizeof a->at) == 0 && a->base == b->base && a->width == b->width &&
+           a->shift == b->shift && a->is_signed == b->is_signed && a->targets.count == b->targets.count;
+}
+
+static void check_tables(struct flow *f)
+{
+    struct lifter *l = f->l;
+    for_each(jump, &l->indirect_jumps) {
+        struct jump_table *adopted = target_table(l->prog, l->insns.at[*jump].target), table = { 0 };
+        struct switch_shape shape;
+        if (!adopted)
+            continue;
+        if (read_switch(l, &f->boundaries, *jump, &shape, &table) && same_table(adopted, &table)) {
+            mark(l, shape.base_insn, MARK_SWITCH_BASE);
+            piece_of(l, *jump)->has_tables = true;
+        } else {
+            make_rigid(piece_of(l, *jump), "jump table not understood");
+        }
+        free(table.targets.at);
+    }
+}
+
+static bool is_ordinary_data(const struct section *section)
+{
+    static const char *const names[] = { ".rodata*", ".data*", ".sdata*", ".ldata*", ".lrodata*", ".tdata*", NULL };
+    return matches_any(section->name, names);
+}
+
+/* A table of labels for a computed goto is the one honest reason for data to point inside a function. */
+static void mark_pointers(struct lifter *l)
+{
+    struct program *prog = l->prog;
+    for_each(ref, &prog->data_refs) {
+        u32 insn = target_insn(l, ref->target);
+        if (insn == NO_INSN)
+            continue;
+        bool is_label = !has_mark(l, insn, MARK_ENTRY | MARK_SAID_DATA | MARK_LOADED) &&
+                        field_of(prog->arch, ref->field)->origin == FROM_ZERO && piece_of(l, insn)->is_code &&
+                        is_ordinary_data(&prog->elf.sections.at[ref->holder]);
+        mark(l, insn, MARK_LABEL | (is_label ? MARK_GOTO_LABEL : MARK_ESCAPES));
+    }
+    mark(l, target_insn(l, prog->entry), MARK_LABEL | MARK_ESCAPES | MARK_ENTRY);
+    for_each(table, &prog->handler_tables)
+        mark(l, target_insn(l, table->personality), MARK_LABEL | MARK_ESCAPES);
+    for_each(region, &prog->regions)
+        mark(l, target_insn(l, region->pad), MARK_LABEL | MARK_PAD);
+}
+
+static void mark_addresses_taken(struct lifter *l, bool by_reached_code)
+{
+    for (u32 insn = 0; insn < l->insns.count; insn++) {
+        u32 to = target_insn(l, l->insns.at[insn].target);
+        if (to == NO_INSN || !(by_reached_code ? has_mark(l, insn, MARK_REACHED) : has_mark(l, insn, MARK_RELOCATED)))
+            continue;
+        const struct form *form = form_at(l, insn);
+        bool only_uses = form->kind == INSN_JUMP || form->kind == INSN_CALL || (form->flags & FORM_LOADS) ||
+                         has_mark(l, insn, MARK_SWITCH_BASE) || has_mark(l, to, MARK_TABLE) ||
+                         field_of(l->prog->arch, form->field)->part >= PART_HIGH;
+        mark(l, to, only_uses ? MARK_LABEL : MARK_LABEL | MARK_ESCAPES);
+    }
+}
+
+/* Without mapping symbols, bytes that we never reach are code only if nothing treats the function as data. */
+static bool may_hide_data(const struct lifter *l, const struct piece *piece)
+{
+    if (!piece->is_code)
+        return true;
+    for (u32 insn = piece->first; insn < piece->end; insn++)
+        if (has_mark(l, insn, MARK_LOADED) || (has_mark(l, insn, MARK_ESCAPES) && !has_mark(l, insn, MARK_REACHED)))
+            return true;
+    return false;
+}
+
+static void follow_unused_code(struct flow *f, const struct piece *piece)
+{
+    struct lifter *l = f->l;
+    bool may_hide = may_hide_data(l, piece);
+    for (u32 insn = piece->first; insn < piece->end; insn++) {
+        if (has_mark(l, insn, MARK_REACHED | MARK_SAID_DATA | MARK_LOADED | MARK_TABLE) || is_filler(l, insn))
+            continue;
+        if (!has_mark(l, insn, MARK_SAID_CODE) && may_hide)
+            continue;
+        follow_line(f, insn);
+        follow_all(f);
+    }
+}
+
+void follow_control(struct lifter *l)
+{
+    struct flow f = { .l = l, .marks = MARK_REACHED };
+    l->last_edge = allocate(l->insns.count, sizeof *l->last_edge);
+    l->seen = allocate(l->insns.count, sizeof *l->seen);
+    find_boundaries(l, &f.boundaries);
+    mark_pointers(l);
+    mark_addresses_taken(l, false);
+
+    for_each(piece, &l->pieces) {
+        for (u32 insn = piece->first; insn < piece->end; insn++) {
+            bool is_stub = piece->is_plt && !has_mark(l, insn, MARK_SAID_DATA | MARK_LOADED);
+            if (has_mark(l, insn, MARK_ENTRY) || (has_mark(l, insn, MARK_ESCAPES) && has_mark(l, insn, MARK_SAID_CODE)))
+                add_entry(&f, insn);
+            else if (is_stub || has_mark(l, insn, MARK_GOTO_LABEL | MARK_PAD))
+                push(&f.work, insn);
+        }
+        follow_all(&f);
+    }
+    follow_tables(&f, 0);
+    check_tables(&f);
+    mark_addresses_taken(l, true);
+
+    f.marks = MARK_REACHED | MARK_UNUSED;
+    for_each(piece, &l->pieces)
+        follow_unused_code(&f, piece);
+    mark_addresses_taken(l, true);
+
+    free(f.boundaries.symbols.at);
+    free(f.boundaries.references.at);
+    free(f.work.at);
+}

@@ -1,0 +1,41 @@
+#include "lift/lifter.h"
+
+static void free_lifter(struct lifter *l)
+{
+    free_frames(&l->frames);
+    free_interner(&l->word_ids);
+    free(l->pieces.at);
+    free(l->scanned.at);
+    free(l->starts);
+    free(l->starts_below);
+    free(l->words.at);
+    free(l->last_edge);
+    free(l->edges.at);
+    free(l->indirect_jumps.at);
+    free(l->seen);
+}
+
+void lift_program(struct program *prog, const string_vec *keep)
+{
+    struct lifter l = { .prog = prog };
+    init_program(prog);
+    place_symbols(prog);
+    prog->arch->prepare(prog);
+    prog->branch_reach = (u64)1 << prog->arch->branch_reach;
+    read_frames(prog, &l.frames);
+
+    /* Every byte of code is cut into instructions, although some will turn out to be data. */
+    find_pieces(&l);
+    read_references(&l);
+    decode_instructions(&l);
+    read_unwind_data(&l);
+
+    /* All references are known, except those in jump tables, which only the flow of control shows. */
+    find_dead_ends(&l);
+    follow_control(&l);
+    find_rigid_pieces(&l, keep);
+
+    /* After this, nothing is known by its address. */
+    build_functions(&l);
+    free_lifter(&l);
+}

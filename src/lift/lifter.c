@@ -1,0 +1,73 @@
+/* Finding things in the lifter's arrays. */
+#include "lift/lifter.h"
+
+u32 insn_at(const struct lifter *l, u32 origin)
+{
+    u64 at_or_below = l->starts[origin / 64] << (63 - origin % 64);
+    return l->starts_below[origin / 64] + __builtin_popcountll(at_or_below) - 1;
+}
+
+u32 target_insn(const struct lifter *l, target to)
+{
+    return kind_of(to) == TARGET_ORIGIN ? insn_at(l, id_of(to)) : NO_INSN;
+}
+
+struct piece *piece_of(const struct lifter *l, u32 insn)
+{
+    u32 low = 0, high = l->pieces.count;
+    while (high - low > 1) {
+        u32 middle = (low + high) / 2;
+        if (l->pieces.at[middle].first <= insn)
+            low = middle;
+        else
+            high = middle;
+    }
+    return &l->pieces.at[low];
+}
+
+u64 insn_address(const struct lifter *l, u32 insn)
+{
+    return insn_spot(l, piece_of(l, insn)->section, insn).address;
+}
+
+u64 input_address(const struct lifter *l, target to)
+{
+    u32 insn = target_insn(l, to);
+    if (insn != NO_INSN)
+        return insn_address(l, insn) + (id_of(to) - l->insns.at[insn].origin);
+    const struct place *place = target_place(l->prog, to);
+    return l->prog->elf.sections.at[place->section].in.sh_addr + place->offset;
+}
+
+target address_target(struct lifter *l, u64 address)
+{
+    return input_target(l->prog, input_place(l->prog, address));
+}
+
+struct spot insn_spot(const struct lifter *l, const struct section *section, u32 insn)
+{
+    const struct program *prog = l->prog;
+    u32 origin = l->insns.at[insn].origin;
+    return (struct spot){ prog->elf.image + origin, l->scanned.at[insn].size,
+                          section->in.sh_addr + (origin - section->in.sh_offset), address_of(prog, prog->anchor),
+                          prog->elf.big_endian };
+}
+
+bool is_filler(const struct lifter *l, u32 insn)
+{
+    return l->prog->arch->is_filler(bytes_at(l, insn), l->scanned.at[insn].size);
+}
+
+void make_rigid(struct piece *piece, const char *reason)
+{
+    if (!piece->rigid)
+        piece->rigid = reason;
+}
+
+void glue(struct lifter *l, u32 a, u32 b, const char *reason)
+{
+    struct piece *first = piece_of(l, MIN(a, b)), *last = piece_of(l, MAX(a, b));
+    assert(first->section == last->section);
+    make_rigid(first, reason);
+    first->glued_until = MAX(first->glued_until, last - l->pieces.at);
+}

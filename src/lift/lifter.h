@@ -1,0 +1,178 @@
+/* The lifter's working state. All the code is one array of instructions in order of address, named by index.
+ * Until the last step, an address in code is a TARGET_ORIGIN. */
+#pragma once
+
+#include "arch.h"
+#include "lift/lift.h"
+#include "unwind/read.h"
+
+enum { NO_INSN = UINT32_MAX };
+
+/* What we have learnt about an instruction. */
+enum mark {
+    MARK_LABEL = 1 << 0,     /* Something names its address, so a block starts here. */
+    MARK_ENTRY = 1 << 1,     /* Control may arrive with any values in the registers. */
+    MARK_REACHED = 1 << 2,   /* We take it to be code. */
+    MARK_UNUSED = 1 << 3,    /* Code to which we found no path. */
+    MARK_SAID_CODE = 1 << 4, /* By a mapping symbol. */
+    MARK_SAID_DATA = 1 << 5, /* By a symbol, or by a relocation for a word. */
+    MARK_LOADED = 1 << 6,    /* An instruction loads from here. */
+    MARK_RELOCATED = 1 << 7,
+    MARK_ESCAPES = 1 << 8,      /* Its address is taken or exported. */
+    MARK_GOTO_LABEL = 1 << 9,   /* Its address is in an ordinary data section. */
+    MARK_PAD = 1 << 10,         /* A landing pad. */
+    MARK_DEAD_END = 1 << 11,    /* A call or trap after which control does not go on. */
+    MARK_SWITCH_BASE = 1 << 12, /* Takes an address only for a jump table that we know. */
+    MARK_TABLE = 1 << 13,       /* Part of such a table. */
+    MARK_NO_RETURN = 1 << 14,   /* In a PLT entry for a function that never returns. */
+    MARK_TWICE = 1 << 15,       /* In one for a function that returns twice. */
+};
+
+struct scanned {
+    u16 marks;
+    u8 size, field;
+};
+
+/* Code from one known start to the next. Pieces that must keep their distance become one rigid function. */
+struct piece {
+    u32 first, end;   /* Instructions. */
+    u32 declared_end; /* Where its symbol or FDE says it ends; padding may follow. */
+    u32 glued_until;  /* The last piece that must keep its distance from this one, or 0. */
+    struct section *section;
+    const char *name, *rigid;
+    bool is_code : 1; /* A function symbol or an FDE says so. */
+    bool is_plt : 1;
+    bool may_return : 1;
+    bool falls_through : 1;
+    bool has_tables : 1;
+};
+
+/* An edge that does not fall through, in its destination's list. */
+struct edge {
+    u32 from, next;
+};
+
+struct lifter {
+    struct program *prog;
+    struct frames frames;
+    vec(struct piece) pieces;
+
+    insn_vec insns;
+    vec(struct scanned) scanned;
+    u64 *starts;       /* A bit for each file offset at which an instruction starts, */
+    u32 *starts_below; /* and how many are set below each word of them. */
+
+    /* Words of data, by address, of which some relocation has told us something. */
+    struct interner word_ids;
+    vec(struct word) words;
+
+    u32 *last_edge; /* By instruction. */
+    vec(struct edge) edges;
+    u32_vec indirect_jumps;
+    u32 *seen, visit; /* For searches: by instruction, the last one that met it. */
+};
+
+struct word {
+    const char *import; /* The symbol that the loader stores here. */
+    target named;       /* What an emitted relocation says it points to. */
+    bool is_dynamic, is_patched;
+};
+
+/* The steps, in order. */
+void find_pieces(struct lifter *l);
+void read_references(struct lifter *l);
+
+void decode_instructions(struct lifter *l);
+void read_unwind_data(struct lifter *l);
+void find_dead_ends(struct lifter *l);
+void follow_control(struct lifter *l);
+void find_rigid_pieces(struct lifter *l, const string_vec *keep);
+void build_functions(struct lifter *l);
+
+/* lifter.c */
+
+/* The instruction that holds an offset of the file, or a target in code. NO_INSN if the target is anything else. */
+u32 insn_at(const struct lifter *l, u32 origin);
+u32 target_insn(const struct lifter *l, target to);
+
+struct piece *piece_of(const struct lifter *l, u32 insn);
+u64 insn_address(const struct lifter *l, u32 insn);
+u64 input_address(const struct lifter *l, target to);
+target address_target(struct lifter *l, u64 address);
+struct spot insn_spot(const struct lifter *l, const struct section *section, u32 insn);
+bool is_filler(const struct lifter *l, u32 insn);
+
+void make_rigid(struct piece *piece, const char *reason);
+
+/* Keeps the distance between two instructions as it is. */
+void glue(struct lifter *l, u32 a, u32 b, const char *reason);
+
+/* Does nothing for NO_INSN. */
+static inline void mark(struct lifter *l, u32 insn, unsigned marks)
+{
+    if (insn != NO_INSN)
+        l->scanned.at[insn].marks |= marks;
+}
+
+static inline bool has_mark(const struct lifter *l, u32 insn, unsigned marks)
+{
+    return l->scanned.at[insn].marks & marks;
+}
+
+static inline const struct form *form_at(const struct lifter *l, u32 insn)
+{
+    return form_of(l->prog, &l->insns.at[insn]);
+}
+
+static inline const u8 *bytes_at(const struct lifter *l, u32 insn)
+{
+    return l->prog->elf.image + l->insns.at[insn].origin;
+}
+
+/* symbols.c */
+
+bool is_mapping_symbol(const struct program *prog, const char *name);
+
+/* Where a defined symbol is. Section 0 means that it does not move. */
+struct place symbol_place(const struct program *prog, const struct symbol_table *table, const Elf64_Sym *symbol);
+void place_symbols(struct program *prog);
+
+/* references.c */
+
+struct word *word_at(struct lifter *l, u64 address);
+void add_data_ref(struct lifter *l, struct place at, unsigned field, target to);
+
+/* For linker-made code. Ignored where a relocation has already spoken. */
+void add_stub_reference(struct lifter *l, u64 address, unsigned field, u64 destination);
+
+/* dynamic.c */
+
+void find_dynamic_words(struct lifter *l);
+void read_dynamic_references(struct lifter *l);
+
+/* noreturn.c */
+
+bool never_returns(const struct lifter *l, u32 call);
+
+/* trace.c: what a register holds just before an instruction, on every path to it. */
+
+/* The instruction that set it, looking through moves; of several, which must be equal, any one. Else NO_INSN. */
+u32 trace_definition(struct lifter *l, u32 insn, unsigned reg);
+
+/* Whether it always comes straight from memory. */
+bool is_loaded_value(struct lifter *l, u32 insn, unsigned reg);
+
+/* The only instruction from which control reaches this one, or NO_INSN. */
+u32 sole_predecessor(const struct lifter *l, u32 insn);
+
+/* switch.c */
+
+struct boundaries {
+    vec(u64) symbols, references; /* Sorted addresses outside the code. */
+};
+
+void find_boundaries(const struct lifter *l, struct boundaries *boundaries);
+
+/* Reads the table that an indirect jump uses. Returns false unless its shape and its length are both certain. */
+bool read_switch(struct lifter *l, const struct boundaries *boundaries, u32 jump, struct switch_shape *shape,
+                 struct jump_table *table);

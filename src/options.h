@@ -1,0 +1,26 @@
+/* The command line. */
+#pragma once
+
+#include "support/vec.h"
+
+typedef vec(const char *) string_vec;
+
+struct options {
+    string_vec inputs;
+    const char *output; /* Null to rewrite in place. */
+
+    bool smallest;                   /* -Oz */
+    vec(const struct pass *) passes; /* In the order in which they run. */
+    string_vec keep;
+
+    bool stats;
+    const char *report;
+
+    const struct pass *print_after;
+    bool verify_each;
+    u64 limit;
+    u64 branch_reach; /* For tests: less than the CPU's own. */
+};
+
+/* Exits, with status 2 if the command line is wrong, and with 0 after --help and its like. */
+struct options parse_options(int argc, char **argv);

@@ -1,0 +1,44 @@
+/* A pass changes understood functions, and leaves the IR valid. It computes the analyses that it needs. */
+#pragma once
+
+#include "ir/ir.h"
+#include "options.h"
+
+enum { MAX_DETAILS = 16 };
+
+/* What one pass did, over all its runs. */
+struct tally {
+    const struct pass *pass;
+    u64 changes;
+    i64 bytes_saved;
+    struct detail {
+        const char *kind;
+        u64 count;
+    } details[MAX_DETAILS];
+};
+
+typedef vec(struct tally) tally_vec;
+
+struct pass_run {
+    struct program *prog;
+    bool smallest; /* -Oz: neither run time nor the names in a backtrace count. */
+    u64 changes_left;
+    struct tally *tally;
+};
+
+struct pass {
+    const char *name, *summary;
+    void (*run)(struct pass_run *run);
+};
+
+/* Ask before each change. Returns false once --limit is used up; otherwise counts the change under its kind. */
+bool may_change(struct pass_run *run, const char *kind);
+
+/* The table ends with a null name. The pipelines are lists of names, as --passes takes. */
+extern const struct pass all_passes[];
+const char *default_pipeline(bool smallest);
+
+tally_vec run_passes(struct program *prog, const struct options *options);
+
+void relax(struct pass_run *run);
+void outline(struct pass_run *run);

@@ -1,0 +1,32 @@
+/* Sets of small numbers. Release one with free(). */
+#pragma once
+
+#include "support/memory.h"
+
+static inline u64 *new_bitset(size_t size)
+{
+    return allocate(size / 64 + 1, sizeof(u64));
+}
+
+static inline bool test_bit(const u64 *set, size_t i)
+{
+    return set[i / 64] >> i % 64 & 1;
+}
+
+static inline void set_bit(u64 *set, size_t i)
+{
+    set[i / 64] |= (u64)1 << i % 64;
+}
+
+static inline void clear_bit(u64 *set, size_t i)
+{
+    set[i / 64] &= ~((u64)1 << i % 64);
+}
+
+/* Sets the bit, and tells whether it was clear. */
+static inline bool claim_bit(u64 *set, size_t i)
+{
+    bool was_clear = !test_bit(set, i);
+    set_bit(set, i);
+    return was_clear;
+}
