@@ -1,1 +1,3 @@
-libpleat_a_SOURCES += arch/aarch64/decode.h
+libpleat_a_SOURCES += arch/aarch64/decode.c arch/aarch64/decode.h arch/aarch64/insns-control.def \
+    arch/aarch64/insns-float.def arch/aarch64/insns-integer.def arch/aarch64/insns-memory.def \
+    arch/aarch64/insns-simd.def
