@@ -1,3 +1,6 @@
+# The CPUs that the tests, the benchmarks and the demo cover.
+TARGETS = aarch64
+
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/src -I$(srcdir)/arch $(DEPS_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra $(WERROR)
 ARFLAGS = cr

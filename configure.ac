@@ -2,7 +2,8 @@ AC_INIT([pleat], [0.1.0])
 AC_CONFIG_SRCDIR([src/ir/form.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_HEADERS([config.h])
-AM_INIT_AUTOMAKE([1.16 foreign subdir-objects -Wall -Werror])
+dnl The makefiles need GNU make.
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects -Wall -Wno-portability -Werror])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC

@@ -6,3 +6,29 @@ TESTS += tests/unit/suffix_tree
 tests_unit_suffix_tree_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
 tests_unit_suffix_tree_LDADD = $(LDADD) $(CHECK_LIBS)
 endif
+
+# Each script tests/FOLDER/NAME.sh and each program in tests/cases is a test for every target, unless its name starts
+# with one target ("aarch64-"), with "power-" (both PowerPC targets) or with "once-" (the first target alone). It runs
+# through a launcher in the build tree, which also works by hand: tests/on/TARGET/FOLDER/NAME.sh.test.
+test_scripts = $(filter-out $(srcdir)/tests/decoders/%,$(wildcard $(srcdir)/tests/*/*.sh))
+end_to_end = $(patsubst $(srcdir)/tests/%,%,$(wildcard $(srcdir)/tests/cases/*.c $(srcdir)/tests/cases/*.cc) $(test_scripts))
+prefix_of = $(filter aarch64 ppc64le ppc64 x86_64 power once,$(firstword $(subst -, ,$(notdir $(1)))))
+prefixes_for = $(1) $(if $(filter ppc64%,$(1)),power) $(if $(filter $(firstword $(TARGETS)),$(1)),once)
+launchers = $(foreach target,$(TARGETS),$(foreach test,$(end_to_end), \
+	$(if $(filter-out $(call prefixes_for,$(target)),$(call prefix_of,$(test))),,tests/on/$(target)/$(test).test)))
+
+TESTS += $(launchers)
+EXTRA_DIST += tests/common.sh tests/cases tests/programs $(test_scripts:$(srcdir)/%=%)
+
+tests/on/%.test: Makefile
+	@$(MKDIR_P) $(@D)
+	@stem=$*; test="'$(abs_srcdir)/tests/$${stem#*/}'"; \
+	case $$stem in */cases/*) test="'$(abs_srcdir)/tests/cases/run' $$test" ;; esac; \
+	printf '%s\n' '#!/bin/sh' "export TARGET=$${stem%%/*} SCRATCH='$(abs_builddir)/tests/on/$*.dir'" \
+		"export PLEAT=\"\$${PLEAT:-$(abs_builddir)/pleat}\"" "exec $$test" >$@
+	@chmod +x $@
+
+check_SCRIPTS = $(launchers)
+
+clean-local:
+	rm -rf tests/on

@@ -1,0 +1,322 @@
+# shellcheck shell=sh
+# What every end-to-end test starts with. It moves to an empty folder and traces the commands that follow.
+#
+#   TARGET    the CPU under test
+#   PLEAT     the program under test
+#   SCRATCH   the folder, which is removed when the test passes
+#
+# A test leaves with status 0 (passed), 77 (skipped) or any other (failed).
+
+set -eu
+export LC_ALL=C
+
+tests=$(cd "${0%/*}/.." && pwd)
+programs=$tests/programs
+: "${CLANG:=clang-22}" "${LLD:=ld.lld-22}" "${LLVM_STRIP:=llvm-strip-22}"
+
+case $TARGET in
+ppc64*) triple=powerpc${TARGET#ppc}-linux-gnu ;;
+*) triple=$TARGET-linux-gnu ;;
+esac
+
+## Verdicts
+
+fail() {
+    echo "FAILED: $*" >&2
+    exit 1
+}
+
+# For a test that makes no sense on this target.
+skip() {
+    echo "skipped: $*" >&2
+    exit 77
+}
+
+need() {
+    for tool; do
+        command -v "$tool" >/dev/null && continue
+        [ -z "${CI:-}" ] || fail "$tool is not installed"
+        skip "$tool is not installed"
+    done
+}
+
+# set -e ignores a command that starts with "!".
+not() {
+    if "$@"; then fail "unexpected success: $*"; fi
+}
+
+# TEST_MATRIX=full asks for the variants that are too slow for every run.
+full_matrix() {
+    [ "${TEST_MATRIX:-}" = full ]
+}
+
+## Building
+
+# Each compiler takes the usual arguments, with -O2 and --emit-relocs as defaults.
+compile() {
+    compiler=$1
+    shift
+    need "$compiler"
+    "$compiler" -O2 -I"$tests/cases" -I"$programs" -Wl,--emit-relocs "$@"
+}
+
+cc() { compile "$triple-gcc" -Wa,-I"$tests/cases" "$@"; }
+cxx() { compile "$triple-g++" "$@"; }
+clang() { compile "$CLANG" --target="$triple" -Qunused-arguments "$@"; }
+clangxx() { clang --driver-mode=g++ "$@"; }
+
+# build OUTPUT [FLAG]... <SOURCE: a program that prints what the source's functions f0 to f7 return (see driver.h).
+build() {
+    cat >"$1.c"
+    cc -include driver.h "$1.c" "$programs/driver.c" -o "$@"
+}
+
+# The same from assembly, with the macros of cases/TARGET.inc.
+assemble() {
+    { echo ".include \"$TARGET.inc\"" && cat; } >"$1.s"
+    cc "$1.s" "$programs/driver.c" -o "$@"
+}
+
+# sample OUTPUT [FLAG]...: a program with a little of everything.
+sample() {
+    cc "$programs/sample.c" -o "$@"
+}
+
+# lld cannot link ELFv1.
+has_linker() {
+    [ "$TARGET/$1" != ppc64/lld ]
+}
+
+# After this, "-B NAME" makes a compiler link with bfd, gold, lld or mold.
+use_linker() {
+    has_linker "$1" || skip "$1 cannot link for $TARGET"
+    case $1 in
+    lld) linker=$LLD ;;
+    mold) linker=ld.mold ;;
+    *) linker=$triple-ld.$1 ;;
+    esac
+    need "$linker"
+    mkdir -p "$1"
+    printf '#!/bin/sh\nexec %s "$@"\n' "$linker" >"$1/ld"
+    chmod +x "$1/ld"
+    cp "$1/ld" "$1/$triple-ld"
+}
+
+## Running
+
+# A miscompiled program may loop, allocate or print forever.
+limited() (
+    # shellcheck disable=SC3045 # Every shell on Linux has these options.
+    ulimit -c 0 && ulimit -v 4000000 && ulimit -f 2000
+    exec timeout 120 "$@"
+)
+
+# emulate [QEMU-OPTION]... ./PROGRAM [ARGUMENT]...
+emulate() {
+    limited "qemu-$TARGET" -L "/usr/$triple" "$@"
+}
+
+run() {
+    if [ "$TARGET" = "$(uname -m)" ] && [ -z "${QEMU_CPU:-}" ]; then limited "$@"; else emulate "$@"; fi
+}
+
+has_link_register() {
+    [ "$TARGET" != x86_64 ]
+}
+
+has_large_pages() {
+    [ "$TARGET" != x86_64 ]
+}
+
+run_on_large_pages() {
+    if has_large_pages; then emulate -p 65536 "$@"; else run "$@"; fi
+}
+
+# same_behaviour BEFORE AFTER [ARGUMENT]...: both succeed and print the same.
+same_behaviour() {
+    original=$1 rewritten=$2
+    shift 2
+    run "./$original" "$@" >expected || fail "$original fails before it is rewritten"
+    run "./$rewritten" "$@" >actual || fail "$rewritten exits with status $?: $(tail -n 3 actual)"
+    diff expected actual
+}
+
+## Reading ELF files
+
+readelf() { "$triple-readelf" -W "$@"; }
+strip() { "$triple-strip" "$@"; }
+objcopy() { "$triple-objcopy" "$@"; }
+file_size() { wc -c <"$1"; }
+
+# Lines of NAME TYPE ADDRESS OFFSET SIZE ENTRY-SIZE FLAGS..., with numbers in bare hexadecimal.
+sections() {
+    readelf -S "$1" | sed -n 's/^ *\[ *[1-9][0-9]*\] //p'
+}
+
+# Lines of TYPE OFFSET ADDRESS PHYSICAL-ADDRESS FILE-SIZE MEMORY-SIZE FLAGS... ALIGNMENT.
+segments() {
+    readelf -l "$1" | awk '$2 ~ /^0x/'
+}
+
+# section_bytes FILE AWK-CONDITION
+section_bytes() {
+    echo $(($(sections "$1" | awk "$2"' { printf "0x%s + ", $5 }') 0))
+}
+
+# shellcheck disable=SC2016 # These are awk's fields.
+{
+    code_size() { section_bytes "$1" '$7 ~ /X/'; }
+    loaded_size() { section_bytes "$1" '$7 ~ /A/ && $2 != "NOBITS"'; }
+}
+
+has_section() {
+    sections "$1" | cut -d ' ' -f 1 | grep -qx -- "$2"
+}
+
+# Lines of VALUE SIZE TYPE BINDING NAME, from .symtab.
+symbols() {
+    readelf --sym-base=10 -s "$1" | sed "1,/'.symtab'/d" | awk '$1 ~ /[0-9]:/ { print $2, $3, $4, $5, $NF }'
+}
+
+has_symbol() {
+    symbols "$1" | grep -q " $2\$"
+}
+
+build_id() {
+    readelf -n "$1" | sed -n 's/.*Build ID: //p'
+}
+
+# disassemble FILE [FUNCTION]: lines of ADDRESS MNEMONIC OPERANDS. FUNCTION is an extended regular expression.
+disassemble() {
+    "$triple-objdump" -d --no-show-raw-insn "$1" | awk -v name="^<[.]?(${2:-.*})>:\$" '
+        /^[0-9a-f]+ </ { inside = $2 ~ name }
+        inside && /^ *[0-9a-f]+:/ { sub(":", ""); $1 = $1; print }'
+}
+
+# has_insn FILE FUNCTION PATTERN
+has_insn() {
+    disassemble "$1" "$2" >disassembly
+    [ -s disassembly ] || fail "$1 has no function $2"
+    grep -Eq -- "$3" disassembly
+}
+
+insn_count() {
+    disassemble "$1" "$2" | wc -l
+}
+
+is_outlined() {
+    has_insn "$1" "$2" OUTLINED_FUNCTION_
+}
+
+## Judging an output
+
+# eu-elflint dislikes something in most linkers' files, so only new complaints count. It also takes .relro_padding,
+# the name that lld and mold use too, for a relocation section.
+complaints() {
+    eu-elflint --gnu-ld --quiet "$1" 2>&1 | sed -E "/'.relro_padding'/d; s/\[ *[0-9]+\]|0x[0-9a-f]+|\b[0-9]+\b//g" |
+        sort -u
+}
+
+no_new_complaints() {
+    complaints "$1" >complaints.before
+    complaints "$2" | comm -13 complaints.before - >complaints.new
+    [ ! -s complaints.new ] || fail "eu-elflint objects to $2: $(cat complaints.new)"
+}
+
+# A kernel refuses to protect a range that is not mapped, but qemu-user lets that pass.
+relro_is_mapped() {
+    segments "$1" >segments
+    grep GNU_RELRO segments >relro || return 1
+    read -r _ _ relro_start _ _ relro_size _ <relro
+    while read -r type _ start _ _ size _; do
+        end=$(((start + size + 4095) / 4096 * 4096))
+        if [ "$type" = LOAD ] && [ $((start <= relro_start && relro_start + relro_size <= end)) = 1 ]; then return; fi
+    done <segments
+    return 1
+}
+
+## Rewriting
+
+optimize() {
+    "$PLEAT" --verify-each "$@"
+}
+
+# rewrite INPUT OUTPUT [OPTION]...: the output is well formed. Leaves report.json.
+rewrite() {
+    input=$1 output=$2
+    shift 2
+    optimize --report=report.json "$@" "$input" -o "$output"
+    no_new_complaints "$input" "$output"
+    if relro_is_mapped "$input"; then relro_is_mapped "$output" || fail "$output has no RELRO inside a PT_LOAD"; fi
+    [ "$(loaded_size "$output")" -le "$(loaded_size "$input")" ] || fail "$output loads more bytes than $input"
+}
+
+# The same, and the output has less code.
+shrink() {
+    rewrite "$@"
+    [ "$(code_size "$2")" -lt "$(code_size "$1")" ] || fail "$2 has no less code than $1, so nothing was tested"
+}
+
+# survives PROGRAM OPTION...: it shrinks and behaves the same, both as written and stripped on 64 KiB pages.
+survives() {
+    program=$1
+    shift
+    shrink "$program" "$program.small" "$@"
+    same_behaviour "$program" "$program.small"
+    strip -o "$program.stripped" "$program.small"
+    if relro_is_mapped "$program"; then relro_is_mapped "$program.stripped" || fail "strip breaks RELRO"; fi
+    if run_on_large_pages "./$program.stripped" >actual && cmp expected actual; then return; fi
+    # Unless the input fails on large pages too.
+    not run_on_large_pages "./$program"
+    same_behaviour "$program" "$program.stripped"
+}
+
+survives_both_levels() {
+    survives "$@" -Os
+    survives "$@" -Oz
+}
+
+# report JQ-CONDITION: it holds of the last report.
+report() {
+    jq -e "$1" report.json >/dev/null || fail "not true of the report: $1: $(jq -c . report.json | cut -c -2000)"
+}
+
+is_rigid() {
+    jq -e --arg name "$1" 'any(.rigid[]; .name == $name)' report.json >/dev/null
+}
+
+# outline INPUT OUTPUT [OPTION]...: runs the outliner alone, and not on main or the start-up code.
+outline() {
+    rewrite "$@" --passes=outline --keep=main --keep='_*' --keep='*_clones' --keep=frame_dummy --keep='call_*'
+    same_behaviour "$1" "$2"
+}
+
+# sites FORM: how many sites the outliner gave that call form.
+sites() {
+    jq "[.passes[] | select(.name == \"outline\") | .details.$1] | add // 0" report.json
+}
+
+# refuses FILE PATTERN: one line gives the file, a cause that matches, and a remedy. Nothing is written.
+refuses() {
+    mkdir refused
+    cp "$1" refused/
+    for destination in '' refused/output; do
+        status=0
+        "$PLEAT" ${destination:+-o "$destination"} "refused/$1" >stdout 2>stderr || status=$?
+        cat stderr
+        [ "$status" = 1 ] || fail "status $status for $1"
+        [ ! -s stdout ]
+        [ "$(wc -l <stderr)" = 1 ]
+        sed -n "s|^pleat: refused/$1: \(..*; .\)|\1|p" stderr | grep -Eiq -- "$2"
+        [ "$(ls -A refused)" = "$1" ]
+        cmp "$1" "refused/$1"
+    done
+    rm -r refused
+}
+
+need "$triple-gcc" "$triple-objdump" "qemu-$TARGET" eu-elflint jq
+rm -rf "$SCRATCH"
+mkdir -p "$SCRATCH"
+cd "$SCRATCH"
+trap '[ $? != 0 ] || rm -rf "$SCRATCH"' EXIT
+set -x

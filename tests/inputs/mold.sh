@@ -1,0 +1,11 @@
+#!/bin/sh
+# Each kind of executable from mold.
+. "${0%/*}/../common.sh"
+
+use_linker mold
+for kind in -pie -no-pie -static; do
+    sample "program$kind" -B mold $kind
+    survives "program$kind" -Oz
+done
+cxx -B mold "$programs/sample.cc" -o exceptions
+survives_both_levels exceptions
