@@ -19,5 +19,8 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make compiler warnin
 AS_IF([test "$enable_werror" = yes], [WERROR=-Werror])
 AC_SUBST([WERROR])
 
+dnl Automake would split the make functions in this variable into words, if it saw them.
+AC_SUBST([LAUNCHERS], ['$(launchers)'])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

@@ -17,8 +17,9 @@ prefixes_for = $(1) $(if $(filter ppc64%,$(1)),power) $(if $(filter $(firstword 
 launchers = $(foreach target,$(TARGETS),$(foreach test,$(end_to_end), \
 	$(if $(filter-out $(call prefixes_for,$(target)),$(call prefix_of,$(test))),,tests/on/$(target)/$(test).test)))
 
-TESTS += $(launchers)
-EXTRA_DIST += tests/common.sh tests/cases tests/programs $(test_scripts:$(srcdir)/%=%)
+TESTS += @LAUNCHERS@
+distributed_scripts = $(patsubst $(srcdir)/%,%,$(test_scripts))
+EXTRA_DIST += tests/common.sh tests/cases tests/programs $(distributed_scripts)
 
 tests/on/%.test: Makefile
 	@$(MKDIR_P) $(@D)
