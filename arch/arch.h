@@ -5,6 +5,7 @@
 
 struct lifter;
 struct row;
+struct semantics;
 
 /* What an emitted relocation says about the field that the instruction really has. */
 enum reloc_role {
@@ -55,6 +56,8 @@ struct arch {
     regset results;      /* May hold what such a function returns. */
     regset never_passed; /* No call through a pointer or a PLT entry passes anything in these. */
     regset temporaries;  /* Can hold the link register. All are below 32. */
+
+    const struct semantics *semantics;
 
     /* Unwinding. */
     const struct row *entry_row;

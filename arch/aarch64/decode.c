@@ -346,3 +346,41 @@ void aarch64_describe(struct form *form)
     else if (row->kind == INSN_RETURN || row->kind == INSN_JUMP_INDIRECT || row->kind == INSN_CALL_INDIRECT)
         form->base = first_reg(regs_of(word, row->reads & (XN | LR)));
 }
+
+struct operands aarch64_operands(const struct form *form, u8 positions[MAX_OPERANDS])
+{
+    static const struct {
+        u32 kinds;
+        u8 position;
+    } fields[MAX_OPERANDS] = {
+        { XD | SPD | VD, 0 },
+        { XN | SPN | VN, 5 },
+        { XM | SPM | VM, 16 },
+        { XA | VA, 10 },
+    };
+    u32 word = load_uint(form->bytes, 4, false);
+    const struct row *row = find_row(word);
+    if (form->flags & FORM_UNKNOWN)
+        return (struct operands){ .fixed = ALL_REGS };
+
+    u32 reads = row->reads, writes = row->writes;
+    if (row->addressing != NO_ADDRESS && row->addressing != LITERAL && row->addressing != CACHE_LINE) {
+        bool steps_by_register = row->addressing == STRUCTURE && bits(word, 23, 23);
+        reads |= SPN | (row->addressing == REGISTER || steps_by_register ? XM : 0);
+        writes |= form->step || steps_by_register ? SPN : 0;
+    }
+
+    struct operands operands = { 0 };
+    u32 others = reads | writes;
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        u32 kinds = fields[i].kinds;
+        unsigned reg = first_reg(regs_of(word, others & kinds));
+        others &= ~kinds;
+        if (reg == NO_REG)
+            continue;
+        positions[operands.count] = fields[i].position;
+        operands.at[operands.count++] = (struct reg_operand){ reg, reads & kinds, writes & kinds };
+    }
+    operands.fixed = regs_of(word, others);
+    return operands;
+}

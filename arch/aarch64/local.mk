@@ -1,3 +1,4 @@
+libpleat_a_SOURCES += arch/aarch64/evaluate.c arch/aarch64/values.c arch/aarch64/values.h
 libpleat_a_SOURCES += arch/aarch64/decode.c arch/aarch64/decode.h arch/aarch64/insns-control.def \
     arch/aarch64/insns-float.def arch/aarch64/insns-integer.def arch/aarch64/insns-memory.def \
     arch/aarch64/insns-simd.def

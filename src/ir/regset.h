@@ -36,3 +36,13 @@ static inline unsigned first_reg(regset set)
 {
     return set[0] ? __builtin_ctzll(set[0]) : set[1] ? 64 + __builtin_ctzll(set[1]) : NO_REG;
 }
+
+/* The first register of the set after `reg`. */
+static inline unsigned next_reg(regset set, unsigned reg)
+{
+    u64 above = -(u64)2 << reg % 64;
+    return first_reg(set & (reg < 64 ? (regset){ above, UINT64_MAX } : (regset){ 0, above }));
+}
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
+#define for_each_reg(name, set) for (unsigned name = first_reg(set); name != NO_REG; name = next_reg(set, name))
