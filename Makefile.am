@@ -11,10 +11,12 @@ noinst_LIBRARIES = libpleat.a
 libpleat_a_SOURCES =
 check_PROGRAMS =
 TESTS =
-EXTRA_DIST =
+EXTRA_DIST = quickstart docs
+dist_man_MANS = man/pleat.1
 
 include src/local.mk
 include arch/aarch64/local.mk
 include tests/local.mk
 include tests/decoders/local.mk
 include bench/local.mk
+include lint.mk

@@ -160,7 +160,9 @@ segments() {
 
 # section_bytes FILE AWK-CONDITION
 section_bytes() {
-    echo $(($(sections "$1" | awk "$2"' { printf "0x%s + ", $5 }') 0))
+    sum="$(sections "$1" | awk "$2"' { printf "0x%s + ", $5 }') 0"
+    # shellcheck disable=SC2004 # dash evaluates only a number without the $.
+    echo $(($sum))
 }
 
 # shellcheck disable=SC2016 # These are awk's fields.
@@ -225,13 +227,13 @@ no_new_complaints() {
 
 # A kernel refuses to protect a range that is not mapped, but qemu-user lets that pass.
 relro_is_mapped() {
-    segments "$1" >segments
-    grep GNU_RELRO segments >relro || return 1
+    segments "$1" >segment-table
+    grep GNU_RELRO segment-table >relro || return 1
     read -r _ _ relro_start _ _ relro_size _ <relro
     while read -r type _ start _ _ size _; do
         end=$(((start + size + 4095) / 4096 * 4096))
         if [ "$type" = LOAD ] && [ $((start <= relro_start && relro_start + relro_size <= end)) = 1 ]; then return; fi
-    done <segments
+    done <segment-table
     return 1
 }
 

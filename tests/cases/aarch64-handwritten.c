@@ -40,9 +40,11 @@ typedef uint32_t fn(uint32_t);
     }
 
 DECL(0)
-DECL(1) DECL(2) DECL(3)
+DECL(1)
+DECL(2)
+DECL(3)
 
-    int main(void) {
+int main(void) {
     uint32_t sum = 0;
     for (uint32_t x = 45; x < 55; x++) {
         uint32_t r[4] = { x, ref(x), ref(ref(x)), ref(ref(ref(x))) };

@@ -62,11 +62,11 @@ OPAQUE u64 step(u64 x) { return x * 0x9e3779b9 + 1; }
     }                                                                            \
     OPAQUE u64 relative##n(const char *p, u64 x, u64 y) {                        \
         static const int t[] = { &&a - &&a, &&b - &&a, &&c - &&a, &&end - &&a }; \
-        OPS(n, goto *(&&a + t[*p++ - '0']))                                      \
+        OPS(n, goto * (&&a + t[*p++ - '0']))                                     \
     }                                                                            \
     OPAQUE u64 absolute##n(const char *p, u64 x, u64 y) {                        \
         static void *const t[] = { &&a, &&b, &&c, &&end };                       \
-        OPS(n, goto *t[*p++ - '0'])                                              \
+        OPS(n, goto * t[*p++ - '0'])                                             \
     }
 EACH(DEFINE)
 

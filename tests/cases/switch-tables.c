@@ -8,10 +8,8 @@ static volatile uint32_t sink;
     MIX(x);                                     \
     __asm__ volatile("/* " #n " */" : "+r"(x)); \
     x += (n);
-#define C(n)    \
-    case n:     \
-        BODY(n) \
-        break;
+#define C(n) \
+    case n: BODY(n) break;
 #define C10(t) C(t##0) C(t##1) C(t##2) C(t##3) C(t##4) C(t##5) C(t##6) C(t##7) C(t##8) C(t##9)
 #define C12 \
     REP8(C) \
@@ -71,9 +69,7 @@ static OPAQUE uint32_t two(unsigned k, uint32_t x) {
 }
 
 #define ARM(label, n) \
-    case label:       \
-        BODY(n)       \
-        break;
+    case label: BODY(n) break;
 #define TWIN(name, a, b)                                  \
     static OPAQUE uint32_t name(unsigned k, uint32_t x) { \
         switch (k) {                                      \

@@ -5,6 +5,6 @@
 sample before
 whole=$(file_size before)
 for length in 20 63 64 200 3000 $((whole / 2)) $((whole - 64)) $((whole - 1)); do
-    head -c $length before >cut
-    refuses cut 'truncated|not an ELF'
+    head -c $length before >short
+    refuses short 'truncated|not an ELF'
 done

@@ -1,5 +1,5 @@
 /* Uses library.c: calls it, overrides one of its functions, shares its data and looks up its symbols. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include "case.h"
 
 #include <dlfcn.h>

@@ -28,13 +28,13 @@ uint32_t call_overridden(uint32_t x)
     return overridden(x) + x;
 }
 
-#define DEFINE(n)                                      \
-    uint32_t exported##n(uint32_t x)                   \
-    {                                                  \
-        MIX(x);                                        \
-        x = overridden(x + exported_data) + started;   \
-        MIX(x);                                        \
-        return (exported_tls += x) + n;                \
+#define DEFINE(n)                                    \
+    uint32_t exported##n(uint32_t x)                 \
+    {                                                \
+        MIX(x);                                      \
+        x = overridden(x + exported_data) + started; \
+        MIX(x);                                      \
+        return (exported_tls += x) + n;              \
     }
 REP8(DEFINE)
 
@@ -47,9 +47,9 @@ void *own_address(void)
 uint32_t interpret(const char *code, uint32_t x)
 {
 #define ADDRESS(n) &&op##n,
-#define OPERATION(n)  \
-    op##n : MIX(x);   \
-    x += 3 * n;       \
+#define OPERATION(n) \
+    op##n : MIX(x);  \
+    x += 3 * n;      \
     goto *labels[*code++ - '0'];
     static const void *const labels[] = { &&done, REP8(ADDRESS) };
     goto *labels[*code++ - '0'];

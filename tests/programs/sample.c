@@ -11,32 +11,32 @@ static uint32_t values[32];
 static jmp_buf escape;
 static const char *names[] = { "zero", "one", "two", "three" };
 
-#define DEFINE(n)                                        \
-    OPAQUE uint32_t leaf##n(uint32_t x)                  \
-    {                                                    \
-        MIX(x);                                          \
-        counter += x;                                    \
-        MIX(x);                                          \
-        return x + n;                                    \
-    }                                                    \
-    OPAQUE uint32_t caller##n(uint32_t x)                \
-    {                                                    \
-        char text[32];                                   \
-        x = leaf##n(x + per_thread);                     \
-        MIX(x);                                          \
-        snprintf(text, sizeof text, "%u", x);            \
+#define DEFINE(n)                                         \
+    OPAQUE uint32_t leaf##n(uint32_t x)                   \
+    {                                                     \
+        MIX(x);                                           \
+        counter += x;                                     \
+        MIX(x);                                           \
+        return x + n;                                     \
+    }                                                     \
+    OPAQUE uint32_t caller##n(uint32_t x)                 \
+    {                                                     \
+        char text[32];                                    \
+        x = leaf##n(x + per_thread);                      \
+        MIX(x);                                           \
+        snprintf(text, sizeof text, "%u", x);             \
         per_thread += strlen(text) + strtoul(text, 0, 9); \
-        return x ^ per_thread ^ n;                       \
+        return x ^ per_thread ^ n;                        \
     }
 REP8(DEFINE)
 
 #define NAME(n) caller##n,
 static uint32_t (*const callers[])(uint32_t) = { REP8(NAME) };
 
-#define CASE(n)                       \
-    case n:                           \
-        return leaf##n(x + n) * x;    \
-    case n + 8:                       \
+#define CASE(n)                    \
+    case n:                        \
+        return leaf##n(x + n) * x; \
+    case n + 8:                    \
         return caller##n(x ^ n) - x;
 
 OPAQUE uint32_t choose(uint32_t k, uint32_t x)

@@ -1,0 +1,29 @@
+# make lint: the linters, over every file that git knows. Each C file is a goal of its own, so that -j helps.
+CLANG_FORMAT = clang-format-22
+CLANG_TIDY = clang-tidy-22
+
+tracked = $(shell cd $(srcdir) && git ls-files $(1))
+
+lint:
+	@$(MAKE) $(AM_MAKEFLAGS) lint-format lint-shell lint-python lint-manual $(addprefix lint-c/,$(call tracked,'*.c' '*.cc' ':!bench/workloads'))
+
+lint-format:
+	@cd $(srcdir) && $(CLANG_FORMAT) --dry-run -Werror $(call tracked,'*.[ch]' '*.cc')
+
+lint-shell:
+	@cd $(srcdir) && git grep -lE '^(#!/bin/(ba)?sh|# shellcheck shell)' -- ':!*.md' ':!*.mk' | xargs shellcheck
+
+lint-python:
+	@cd $(srcdir)/bench && mypy --strict --no-error-summary --cache-dir=$(abs_builddir)/.mypy_cache run *.py
+
+lint-manual:
+	@mandoc -Tlint -Wstyle $(srcdir)/man/*.1
+
+# A test program whose name starts with a CPU is read as code for that CPU.
+lint_target = $(patsubst %,--target=%-linux-gnu,$(subst ppc,powerpc,$(filter-out power once,$(call prefix_of,$(1)))))
+
+lint-c/%:
+	@$(CLANG_TIDY) --quiet $(srcdir)/$* -- -I. $(AM_CPPFLAGS) $(CHECK_CFLAGS) -I$(srcdir)/tests/cases \
+		$(call lint_target,$(filter tests/cases/% tests/programs/%,$*)) -Wall -Wextra -fno-caret-diagnostics
+
+.PHONY: lint lint-format lint-shell lint-python lint-manual
