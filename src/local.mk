@@ -1,4 +1,7 @@
 libpleat_a_SOURCES += src/options.h
+libpleat_a_SOURCES += src/jobs.c src/jobs.h src/output.c src/output.h
+libpleat_a_SOURCES += src/support/file.c src/support/file.h src/support/progress.c src/support/progress.h
+libpleat_a_SOURCES += src/elf/archive.c src/elf/archive.h src/elf/strip.c src/elf/strip.h
 libpleat_a_SOURCES += src/support/base.h src/support/bitset.h src/support/bytes.c src/support/bytes.h
 libpleat_a_SOURCES += src/support/diag.c src/support/diag.h src/support/intern.c src/support/intern.h
 libpleat_a_SOURCES += src/support/memory.c src/support/memory.h src/support/suffix_tree.c src/support/suffix_tree.h

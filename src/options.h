@@ -1,13 +1,14 @@
 /* The command line. */
 #pragma once
 
-#include "support/vec.h"
-
-typedef vec(const char *) string_vec;
+#include "elf/strip.h"
 
 struct options {
     string_vec inputs;
     const char *output; /* Null to rewrite in place. */
+    u32 jobs;           /* How many CPUs may be busy. */
+    bool skip_unsupported, keep_dates;
+    struct stripping strip;
 
     bool smallest;                   /* -Oz */
     vec(const struct pass *) passes; /* In the order in which they run. */

@@ -1,10 +1,18 @@
 #include "support/diag.h"
 
+#include "support/progress.h"
+
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdlib.h>
 
 static const char *subject = "";
+static jmp_buf *after_refusal;
+
+void catch_refusals(jmp_buf *place)
+{
+    after_refusal = place;
+}
 
 void set_subject(const char *path)
 {
@@ -25,6 +33,7 @@ __attribute__((format(printf, 2, 0))) static void say(const char *level, const c
 {
     char message[8192];
     vsnprintf(message, sizeof message, format, arguments);
+    hide_progress();
     fputs("pleat: ", stderr);
     print_escaped(stderr, subject);
     fprintf(stderr, ": %s", level);
@@ -32,19 +41,34 @@ __attribute__((format(printf, 2, 0))) static void say(const char *level, const c
     fputc('\n', stderr);
 }
 
+#define SAY(level)                     \
+    do {                               \
+        va_list arguments;             \
+        va_start(arguments, format);   \
+        say(level, format, arguments); \
+        va_end(arguments);             \
+    } while (0)
+
 void refuse(const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    say("", format, arguments);
-    va_end(arguments);
+    SAY(after_refusal ? "not shrunk: " : "");
+    if (after_refusal)
+        longjmp(*after_refusal, 1);
     exit(EXIT_FAILURE);
+}
+
+void give_up(const char *format, ...)
+{
+    SAY("");
+    exit(EXIT_FAILURE);
+}
+
+void complain(const char *format, ...)
+{
+    SAY("");
 }
 
 void warn(const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    say("warning: ", format, arguments);
-    va_end(arguments);
+    SAY("warning: ");
 }

@@ -1,13 +1,22 @@
 /* Messages. Each input file has a process to itself, so a refusal simply exits. `assert` is for our own mistakes. */
 #pragma once
 
+#include <setjmp.h>
 #include <stdio.h>
 
 /* Names the file that later messages are about. */
 void set_subject(const char *path);
 
-/* Prints "pleat: FILE: cause; remedy" and exits with status 1. */
+/* These print "pleat: FILE: cause; remedy" and exit with status 1. A refusal is about what the file holds, so that
+ * --skip-unsupported may pass it through; giving up is about the system. */
 _Noreturn void refuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
+_Noreturn void give_up(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* Until this is called with null, a refusal jumps there instead. Only the main thread may refuse. */
+void catch_refusals(jmp_buf *place);
+
+/* These go on. */
+void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
 /* Prints text from the input with its control characters escaped. */

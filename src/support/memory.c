@@ -5,21 +5,21 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void *or_refuse(void *memory)
+static void *or_fail(void *memory)
 {
     if (!memory)
-        refuse("out of memory; free some, or raise the limit");
+        give_up("out of memory; free some, or raise the limit");
     return memory;
 }
 
 void *allocate(size_t count, size_t size)
 {
-    return or_refuse(calloc(MAX(count, 1), MAX(size, 1)));
+    return or_fail(calloc(MAX(count, 1), MAX(size, 1)));
 }
 
 void *reallocate(void *memory, size_t count, size_t size)
 {
-    return or_refuse(reallocarray(memory, MAX(count, 1), MAX(size, 1)));
+    return or_fail(reallocarray(memory, MAX(count, 1), MAX(size, 1)));
 }
 
 void *arena_allocate(struct arena *arena, size_t size)

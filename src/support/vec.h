@@ -13,6 +13,7 @@
     }
 
 typedef vec(u32) u32_vec;
+typedef vec(const char *) string_vec;
 
 void *grow_array(void *array, u32 *capacity, size_t wanted, size_t element_size);
 
