@@ -17,6 +17,7 @@ dist_man_MANS = man/pleat.1
 include src/local.mk
 include arch/aarch64/local.mk
 include arch/ppc64/local.mk
+include arch/x86_64/local.mk
 include tests/local.mk
 include tests/decoders/local.mk
 include bench/local.mk

@@ -12,6 +12,8 @@ AM_PROG_AR
 AC_PROG_RANLIB
 
 PKG_CHECK_MODULES([DEPS], [libelf libdw capstone >= 4 jansson libxxhash >= 0.8])
+dnl Zydis has no pkg-config file.
+AC_SEARCH_LIBS([ZydisEncoderEncodeInstruction], [Zydis], [], [AC_MSG_ERROR([Zydis 4 is needed (libzydis-dev)])])
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 

@@ -25,6 +25,7 @@ enum reloc_role {
 struct reloc_use {
     enum reloc_role role;
     u8 field;
+    u8 bias; /* The address meant is this much above symbol plus addend. */
 };
 
 struct reloc_site {

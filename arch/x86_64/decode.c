@@ -1,0 +1,52 @@
+/* Zydis, set up for 64-bit code. */
+#include "x86_64/decode.h"
+
+static ZydisDecoder new_decoder(bool is_minimal)
+{
+    ZydisDecoder decoder;
+    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+    ZydisDecoderEnableMode(&decoder, ZYDIS_DECODER_MODE_MINIMAL, is_minimal);
+    return decoder;
+}
+
+bool x86_decode(const u8 *code, size_t available, struct decoded *out)
+{
+    ZydisDecoder decoder = new_decoder(false);
+    return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code, available, &out->insn, out->operands));
+}
+
+bool x86_scan(const u8 *code, size_t available, ZydisDecodedInstruction *out)
+{
+    ZydisDecoder decoder = new_decoder(true);
+    return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code, available, out));
+}
+
+u8 x86_register(ZydisRegister reg)
+{
+    switch (ZydisRegisterGetClass(reg)) {
+    case ZYDIS_REGCLASS_GPR8:
+    case ZYDIS_REGCLASS_GPR16:
+    case ZYDIS_REGCLASS_GPR32:
+    case ZYDIS_REGCLASS_GPR64:
+        return ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, reg) - ZYDIS_REGISTER_RAX;
+    case ZYDIS_REGCLASS_XMM:
+    case ZYDIS_REGCLASS_YMM:
+    case ZYDIS_REGCLASS_ZMM:
+        return X86_XMM0 + ZydisRegisterGetId(reg);
+    case ZYDIS_REGCLASS_MASK:
+        return X86_K0 + ZydisRegisterGetId(reg);
+    case ZYDIS_REGCLASS_X87:
+    case ZYDIS_REGCLASS_MMX:
+        return X86_X87;
+    default:
+        return NO_REG;
+    }
+}
+
+ZydisRegister x86_part(unsigned reg, unsigned width)
+{
+    /* Zydis lists %ah to %bh between %bl and %spl. */
+    if (width == 8)
+        return ZYDIS_REGISTER_AL + reg + (reg >= X86_RSP ? 4 : 0);
+    return reg + (width == 16 ? ZYDIS_REGISTER_AX : width == 32 ? ZYDIS_REGISTER_EAX : ZYDIS_REGISTER_RAX);
+}

@@ -1,0 +1,98 @@
+/* The facts of x86-64 and its System V ABI. */
+#include "x86_64/x86_64.h"
+
+#include "unwind/unwind.h"
+#include "x86_64/encode.h"
+#include "x86_64/lift.h"
+
+#include <capstone/capstone.h>
+
+enum { COLUMN_RSP = 7, COLUMN_RETURN = 16, COLUMN_XMM0 = 17 };
+
+static const struct row entry = {
+    .cfa_column = COLUMN_RSP,
+    .cfa_offset = 8,
+    .return_column = COLUMN_RETURN,
+    .rule_count = 1,
+    .rules = { { COLUMN_RETURN, RULE_OFFSET, -8 } },
+};
+
+static u8 column_register(u32 column)
+{
+    static const u8 first[] = { X86_RAX, X86_RDX, X86_RCX, X86_RBX, X86_RSI, X86_RDI, X86_RBP, X86_RSP };
+    if (column < COLUMN_RETURN)
+        return column < COUNT_OF(first) ? first[column] : column;
+    return column - COLUMN_XMM0 < 16 ? X86_XMM0 + column - COLUMN_XMM0 : NO_REG;
+}
+
+static void prepare(struct program *prog)
+{
+    const struct symbol_table *table = &prog->elf.symtab;
+    prog->guards_branches = gnu_property(&prog->elf, GNU_PROPERTY_X86_FEATURE_1_AND) & GNU_PROPERTY_X86_FEATURE_1_IBT;
+    for (u32 i = 1; i < table->count; i++)
+        if (strcmp(symbol_name(table, &table->at[i]), "_GLOBAL_OFFSET_TABLE_") == 0)
+            prog->anchor = place_target(prog, prog->symtab[i].at);
+}
+
+static size_t measure(const u8 *code, size_t available, u8 *field)
+{
+    ZydisDecodedInstruction insn;
+    if (!x86_scan(code, available, &insn))
+        return 1;
+    *field = x86_relative_field(&insn);
+    return insn.length;
+}
+
+/* Assemblers pad with nops, and linkers also with int3 and with zeroes. */
+static bool is_filler(const u8 *code, size_t size)
+{
+    ZydisDecodedInstruction insn;
+    if (code[0] == 0xcc || (code[0] == 0 && code[size - 1] == 0 && size <= 2))
+        return true;
+    return x86_scan(code, size, &insn) && insn.mnemonic == ZYDIS_MNEMONIC_NOP && !x86_relative_field(&insn);
+}
+
+/* Every address in a PLT entry is relative to %rip, so decoding finds it. */
+static void find_stub_references(struct lifter *l, const struct section *section)
+{
+    (void)l;
+    (void)section;
+}
+
+const struct arch x86_64 = {
+    .name = "x86-64",
+
+    .stack_pointer = X86_RSP,
+    .link_register = NO_REG,
+    .preserved = { X86_RANGE(X86_RBX, X86_RBP) | X86_RANGE(X86_R12, X86_R15) },
+    .results = { X86_BIT(X86_RAX) | X86_BIT(X86_RDX) | X86_RANGE(X86_XMM0, X86_XMM0 + 1) | X86_BIT(X86_X87) },
+    .never_passed = { X86_BIT(X86_R11) | X86_FLAGS },
+
+    .entry_row = &entry,
+    .column_register = column_register,
+
+    .insn_alignment = 1,
+    .branch_reach = 31,
+    .fields = x86_fields,
+    .read_field = x86_read_field,
+    .write_field = x86_write_field,
+    .describe = x86_describe,
+    .capstone_arch = CS_ARCH_X86,
+    .capstone_mode = CS_MODE_64,
+
+    .relative_reloc = R_X86_64_RELATIVE,
+    .irelative_reloc = R_X86_64_IRELATIVE,
+    .address_tags = (const i64[]){ DT_LOPROC /* DT_X86_64_PLT */, DT_NULL },
+    .prepare = prepare,
+    .measure = measure,
+    .is_filler = is_filler,
+    .classify_reloc = x86_classify_reloc,
+    .find_stub_references = find_stub_references,
+    .match_switch = x86_match_switch,
+
+    .make = x86_make,
+    .call_as_jump = x86_call_as_jump,
+    .rebase_stack = x86_rebase_stack,
+
+    .widen = x86_widen,
+};

@@ -1,0 +1,177 @@
+/* A function uses the red zone if it reaches below the stack pointer, directly or through the frame pointer, or if it
+ * is a leaf that hands out any other address in its frame. So do the blocks that it goes on to: its cold part, say. */
+#include "analysis/red_zone.h"
+
+#include "analysis/graph.h"
+#include "arch.h"
+#include "support/bitset.h"
+#include "unwind/unwind.h"
+
+/* A depth is how far the stack pointer is below the CFA. */
+enum { UNSEEN = 0, VARIABLE = INT32_MAX };
+
+struct search {
+    const struct program *prog;
+    u64 *in_use, *is_called;
+    i32 *depths; /* By block, at its start. */
+    block_vec work, successors;
+};
+
+/* The register from which the row finds the CFA, or NO_REG. */
+static unsigned frame_register(const struct program *prog, u32 row)
+{
+    return row && !row_of(prog, row)->cfa_expression ? prog->arch->column_register(row_of(prog, row)->cfa_column)
+                                                     : NO_REG;
+}
+
+static bool names_slot_below(const struct row *row, i64 depth)
+{
+    for (const struct rule *rule = row->rules; rule < row->rules + row->rule_count; rule++)
+        if (rule->kind == RULE_OFFSET && rule->value < -depth)
+            return true;
+    return false;
+}
+
+static i32 depth_before(const struct program *prog, const struct insn *insn, i32 depth)
+{
+    unsigned reg = frame_register(prog, insn->row);
+    if (reg == prog->arch->stack_pointer)
+        return (i32)MIN(row_of(prog, insn->row)->cfa_offset, VARIABLE);
+    return reg == NO_REG ? VARIABLE : depth;
+}
+
+static i32 depth_after(const struct program *prog, const struct insn *insn, i32 depth)
+{
+    const struct form *form = form_of(prog, insn);
+    unsigned sp = prog->arch->stack_pointer;
+    i64 result = VARIABLE;
+    if (!has_reg(form->writes, sp) || (form->flags & FORM_UNKNOWN))
+        return depth;
+    if ((form->flags & FORM_ADDS) && form->base == frame_register(prog, insn->row))
+        result = row_of(prog, insn->row)->cfa_offset - form->offset;
+    else if (form->base == sp && form->step && depth != VARIABLE)
+        result = (i64)depth - form->step;
+    return result > 0 && result < VARIABLE ? (i32)result : VARIABLE;
+}
+
+static void reach(struct search *s, struct block *block, i32 depth)
+{
+    if (s->depths[block->id] != UNSEEN && s->depths[block->id] <= depth)
+        return;
+    s->depths[block->id] = depth;
+    push(&s->work, block);
+}
+
+/* Each block gets the least depth of any path. */
+static void find_depths(struct search *s)
+{
+    const struct program *prog = s->prog;
+    for_each_function(function, prog) {
+        reach(s, function->first, VARIABLE);
+        while (s->work.count) {
+            struct block *block = pop(&s->work);
+            i32 depth = s->depths[block->id];
+            for_each_insn(insn, block)
+                depth = depth_after(prog, insn, depth_before(prog, insn, depth));
+            find_successors(prog, block, &s->successors);
+            for_each(next, &s->successors)
+                reach(s, *next, depth);
+        }
+    }
+}
+
+static bool reaches_below(const struct program *prog, const struct insn *insn, i32 depth)
+{
+    const struct form *form = form_of(prog, insn);
+    if (form->base == prog->arch->stack_pointer)
+        return form->offset < MIN(form->step, 0) && form->dest != form->base;
+    if (form->base == NO_REG || form->base != frame_register(prog, insn->row) || depth == VARIABLE)
+        return false;
+    return form->offset - row_of(prog, insn->row)->cfa_offset < -depth && form->dest != prog->arch->stack_pointer;
+}
+
+/* Setting up a frame pointer does not count, since what is reached through that is seen. */
+static bool hands_out_address(const struct program *prog, const struct insn *insn, const struct insn *next)
+{
+    const struct form *form = form_of(prog, insn);
+    unsigned sp = prog->arch->stack_pointer, fp = frame_register(prog, insn->row);
+    regset frame = reg_bit(sp) | reg_bit(fp);
+    if (form->kind != INSN_PLAIN || (form->flags & (FORM_SYSCALL | FORM_UNKNOWN)) || !any_reg(form->reads & frame))
+        return false;
+    if (form->flags & (FORM_LOADS | FORM_STORES))
+        return any_reg(form->reads & frame & ~reg_bit(form->base));
+    return form->dest != sp && !(next && form->dest != NO_REG && form->dest == frame_register(prog, next->row));
+}
+
+/* A profiler's hook, which is called before there is a frame, leaves a function a leaf to its compiler. */
+static bool is_real_call(const struct program *prog, const struct block *block, const struct insn *insn)
+{
+    if (!is_call(form_of(prog, insn)))
+        return false;
+    return insn->row ? !is_frameless(prog, insn->row) : block != block->function->first || insn > block->insns + 1;
+}
+
+static bool uses_red_zone(struct search *s, const struct function *function)
+{
+    const struct program *prog = s->prog;
+    bool is_used = false, is_leaf = true, has_pointers = false;
+    for_each_block(block, function) {
+        i32 depth = s->depths[block->id] == UNSEEN ? VARIABLE : s->depths[block->id];
+        for_each_insn(insn, block) {
+            const struct form *form = form_of(prog, insn);
+            depth = depth_before(prog, insn, depth);
+            is_used |= reaches_below(prog, insn, depth);
+            is_leaf &= !is_real_call(prog, block, insn);
+            has_pointers |= hands_out_address(prog, insn, insn < last_insn(block) ? insn + 1 : NULL);
+
+            /* may_push_at() does not know the depth of a frame with a frame pointer. */
+            if (depth != VARIABLE && frame_register(prog, insn->row) != prog->arch->stack_pointer &&
+                !has_reg(form->writes, prog->arch->stack_pointer) && names_slot_below(row_of(prog, insn->row), depth))
+                set_bit(s->in_use, block->id);
+            if (form->kind == INSN_CALL && branch_target(prog, insn))
+                set_bit(s->is_called, insn->target);
+            depth = depth_after(prog, insn, depth);
+        }
+    }
+    return is_used || (is_leaf && has_pointers);
+}
+
+u64 *find_red_zone(const struct program *prog)
+{
+    struct search s = { prog, .in_use = new_bitset(prog->blocks.count) };
+    if (prog->arch->link_register != NO_REG)
+        return s.in_use;
+    s.is_called = new_bitset(prog->blocks.count);
+    s.depths = allocate(prog->blocks.count, sizeof *s.depths);
+    find_depths(&s);
+
+    u64 *is_reached = new_bitset(prog->blocks.count);
+    for_each_function(function, prog)
+        if (uses_red_zone(&s, function))
+            for_each_block(block, function) {
+                set_bit(is_reached, block->id);
+                push(&s.work, block);
+            }
+    while (s.work.count) {
+        struct block *block = pop(&s.work);
+        set_bit(s.in_use, block->id);
+        find_successors(prog, block, &s.successors);
+        for_each(next, &s.successors)
+            if (!test_bit(s.is_called, (*next)->id) && claim_bit(is_reached, (*next)->id))
+                push(&s.work, *next);
+    }
+    free(is_reached);
+    free(s.is_called);
+    free(s.depths);
+    free(s.work.at);
+    free(s.successors.at);
+    return s.in_use;
+}
+
+bool may_push_at(const struct program *prog, const u64 *red_zone, const struct block *block, const struct insn *insn)
+{
+    if (test_bit(red_zone, block->id))
+        return false;
+    return prog->arch->link_register != NO_REG || frame_register(prog, insn->row) != prog->arch->stack_pointer ||
+           !names_slot_below(row_of(prog, insn->row), row_of(prog, insn->row)->cfa_offset);
+}
