@@ -93,6 +93,20 @@ struct block *new_block(struct program *prog, struct function *function, struct 
     return *link = block;
 }
 
+struct block *block_holding(const struct program *prog, target to)
+{
+    const struct place *place = target_place(prog, to);
+    return place ? prog->blocks.at[place->block] : target_block(prog, to);
+}
+
+struct block *last_block(const struct function *function)
+{
+    struct block *block = function->first;
+    while (block->next)
+        block = block->next;
+    return block;
+}
+
 struct block *fall_through(const struct program *prog, const struct block *block)
 {
     if (block->is_dead_end || block->is_data || (block->count && is_terminator(form_of(prog, last_insn(block)))))
@@ -122,6 +136,14 @@ u64 address_of(const struct program *prog, target to)
     if (kind_of(to) == TARGET_PLACE)
         return place_address(prog, *target_place(prog, to));
     return to ? prog->blocks.at[to]->address : 0;
+}
+
+target slot_contents(const struct program *prog, target slot)
+{
+    const struct known_slot *known = NULL;
+    if (prog->known_slots.count)
+        known = bsearch(&slot, prog->known_slots.at, prog->known_slots.count, sizeof *known, compare_u32);
+    return known ? known->holds : 0;
 }
 
 u64 block_size(const struct program *prog, const struct block *block)

@@ -82,6 +82,7 @@ struct function {
     u8 kind;            /* enum function_kind */
     bool falls_through; /* Runs on into `next`, which must stay next. */
     bool has_tables;    /* A jump table measures distances inside it, so no stretch of it may grow. */
+    bool is_kept;       /* Named by --keep: rigid, and never removed. */
 };
 
 /* Entry i holds (targets[i] - base) >> shift. The labels of a computed goto are a table of width 0, which is
@@ -100,6 +101,11 @@ struct data_ref {
     target target;
     u16 holder; /* The section in which the running program finds it: not at's own if the loader copies it. */
     u8 field;
+};
+
+/* A GOT slot whose contents no other file can change. */
+struct known_slot {
+    target slot, holds;
 };
 
 struct symbol_place {
@@ -123,6 +129,7 @@ struct program {
     /* Everything outside the code that holds an address. */
     vec(struct data_ref) data_refs;
     vec(struct place) packed_relocs; /* The words that RELR relocates, in order. */
+    vec(struct known_slot) known_slots; /* In order of `slot`. */
     struct symbol_place *symtab, *dynsym;
     target entry, anchor;
 
@@ -211,12 +218,19 @@ struct function *new_function(struct program *prog, struct section *section, enu
 /* An empty block after `previous`, or at the front of the function if that is null. */
 struct block *new_block(struct program *prog, struct function *function, struct block *previous);
 
+/* The block in which a target lies, or null. */
+struct block *block_holding(const struct program *prog, target to);
+struct block *last_block(const struct function *function);
+
 /* The block that control reaches by running off the end of this one, or null. */
 struct block *fall_through(const struct program *prog, const struct block *block);
 
 /* Where things are now: in the input until layout runs, and then in the output. */
 u64 place_address(const struct program *prog, struct place place);
 u64 address_of(const struct program *prog, target to);
+
+/* What a GOT slot is known to hold, or 0. */
+target slot_contents(const struct program *prog, target slot);
 
 u64 block_size(const struct program *prog, const struct block *block);
 u64 function_size(const struct program *prog, const struct function *function);

@@ -99,6 +99,7 @@ static void read_dynamic_reloc(struct lifter *l, const struct section *table, u6
         target to = stored_target(l, rela->r_offset, rela->r_addend);
         add_data_ref(l, place_in(table, offset + offsetof(Elf64_Rela, r_addend)), FIELD_ABS64, to);
         last_of(&l->prog->data_refs).holder = section->index;
+        word_at(l, rela->r_offset)->holds = type == arch->relative_reloc ? to : 0;
         if (initial && initial == (u64)rela->r_addend)
             patch_word(l, section, rela->r_offset, to);
     }
@@ -157,7 +158,9 @@ void read_dynamic_references(struct lifter *l)
         u64 address = section->in.sh_addr + place->offset;
         if (!section->bytes || address + WORD > input_end(section))
             refuse("a packed relocation at %#llx has no word to relocate; link it again", (unsigned long long)address);
-        patch_word(l, section, address, stored_target(l, address, initial_value(l, section, address)));
+        target to = stored_target(l, address, initial_value(l, section, address));
+        word_at(l, address)->holds = to;
+        patch_word(l, section, address, to);
     }
     if (prog->elf.header.e_entry)
         prog->entry = address_target(l, prog->elf.header.e_entry);

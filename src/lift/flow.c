@@ -6,6 +6,7 @@ struct flow {
     struct lifter *l;
     struct boundaries boundaries;
     u32_vec work;
+    u32_vec table_ids; /* By the id of its start in `boundaries`, one more than the id of a table. */
     unsigned marks; /* For each instruction reached. */
 };
 
@@ -50,8 +51,11 @@ static void follow_line(struct flow *f, u32 insn)
         u32 to = target_insn(l, l->insns.at[insn].target);
         if (to != NO_INSN && form->kind == INSN_JUMP)
             add_edge(f, insn, to);
-        if (to != NO_INSN && form->kind == INSN_CALL)
+        if (to != NO_INSN && form->kind == INSN_CALL) {
+            if (to > piece->first && to < piece->end && !has_mark(l, to, MARK_ENTRY))
+                make_rigid(piece, "calls into itself");
             add_entry(f, to);
+        }
         if (form->kind == INSN_JUMP_INDIRECT && !piece->is_plt)
             push(&l->indirect_jumps, insn);
 
@@ -61,6 +65,7 @@ static void follow_line(struct flow *f, u32 insn)
 
         if (!goes_on(l, piece, insn))
             return;
+        mark(l, insn + 1, MARK_FALLEN_INTO);
         if (insn + 1 == piece->end)
             piece++->falls_through = true;
     }
@@ -75,36 +80,57 @@ static void follow_all(struct flow *f)
     }
 }
 
-static void adopt_table(struct flow *f, u32 jump, struct jump_table table)
+/* Whether `whole` is `part`, or goes on where that ends. */
+static bool covers(const struct jump_table *whole, const struct jump_table *part)
+{
+    return memcmp(&whole->at, &part->at, sizeof whole->at) == 0 && whole->base == part->base &&
+           whole->width == part->width && whole->shift == part->shift && whole->is_signed == part->is_signed &&
+           whole->targets.count >= part->targets.count;
+}
+
+/* Copies of one jump share their table. */
+static void adopt_table(struct flow *f, u32 jump, const struct switch_shape *shape, struct jump_table table)
 {
     struct lifter *l = f->l;
     for_each(to, &table.targets)
         add_edge(f, jump, target_insn(l, *to));
     mark(l, target_insn(l, table.base), MARK_LABEL);
-    l->insns.at[jump].target = make_target(TARGET_TABLE, l->prog->tables.count);
-    push(&l->prog->tables, table);
-}
+    u32 first = target_insn(l, shape->table);
+    for (u32 i = 0; first != NO_INSN && i < table.targets.count * table.width; i++)
+        mark(l, insn_at(l, id_of(shape->table) + i), i ? MARK_TABLE : MARK_TABLE | MARK_LABEL);
 
-/* Tries the indirect jumps from `first` on, until none opens a new path. */
-static void follow_tables(struct flow *f, u32 first)
-{
-    struct lifter *l = f->l;
-    follow_all(f);
-    for (u32 i = first; i < l->indirect_jumps.count; i++) {
-        u32 jump = l->indirect_jumps.at[i];
-        struct switch_shape shape;
-        struct jump_table table;
-        if (read_switch(l, &f->boundaries, jump, &shape, &table)) {
-            adopt_table(f, jump, table);
-            follow_all(f);
-        }
+    u64 address = input_address(l, shape->table);
+    u32 start = find_interned(&f->boundaries.tables, &address, sizeof address);
+    extend(&f->table_ids, start + 1);
+    if (!f->table_ids.at[start]) {
+        push(&l->prog->tables, (struct jump_table){ 0 });
+        f->table_ids.at[start] = l->prog->tables.count;
+    }
+    l->insns.at[jump].target = make_target(TARGET_TABLE, f->table_ids.at[start] - 1);
+    struct jump_table *adopted = target_table(l->prog, l->insns.at[jump].target);
+    if (!adopted->width || covers(&table, adopted)) {
+        free(adopted->targets.at);
+        *adopted = table;
+    } else {
+        free(table.targets.at);
     }
 }
 
-static bool same_table(const struct jump_table *a, const struct jump_table *b)
+/* One table's start is often the proof of another's end, so a jump that fails is tried again. */
+static void follow_tables(struct flow *f)
 {
-    return memcmp(&a->at, &b->at, sizeof a->at) == 0 && a->base == b->base && a->width == b->width &&
-           a->shift == b->shift && a->is_signed == b->is_signed && a->targets.count == b->targets.count;
+    enum { ATTEMPTS = 2 };
+    struct lifter *l = f->l;
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++)
+        for (u32 i = 0; i < l->indirect_jumps.count; i++) {
+            u32 jump = l->indirect_jumps.at[i];
+            struct switch_shape shape;
+            struct jump_table table;
+            if (is_unresolved_jump(l, jump) && read_switch(l, &f->boundaries, jump, &shape, &table)) {
+                adopt_table(f, jump, &shape, table);
+                follow_all(f);
+            }
+        }
 }
 
 static void check_tables(struct flow *f)
@@ -115,7 +141,7 @@ static void check_tables(struct flow *f)
         struct switch_shape shape;
         if (!adopted)
             continue;
-        if (read_switch(l, &f->boundaries, *jump, &shape, &table) && same_table(adopted, &table)) {
+        if (read_switch(l, &f->boundaries, *jump, &shape, &table) && covers(adopted, &table)) {
             mark(l, shape.base_insn, MARK_SWITCH_BASE);
             piece_of(l, *jump)->has_tables = true;
         } else {
@@ -209,7 +235,7 @@ void follow_control(struct lifter *l)
         }
         follow_all(&f);
     }
-    follow_tables(&f, 0);
+    follow_tables(&f);
     check_tables(&f);
     mark_addresses_taken(l, true);
 
@@ -218,7 +244,7 @@ void follow_control(struct lifter *l)
         follow_unused_code(&f, piece);
     mark_addresses_taken(l, true);
 
-    free(f.boundaries.symbols.at);
-    free(f.boundaries.references.at);
+    free_boundaries(&f.boundaries);
+    free(f.table_ids.at);
     free(f.work.at);
 }

@@ -33,6 +33,7 @@ void lift_program(struct program *prog, const string_vec *keep)
     /* All references are known, except those in jump tables, which only the flow of control shows. */
     find_dead_ends(&l);
     follow_control(&l);
+    separate_data(&l);
     find_rigid_pieces(&l, keep);
 
     /* After this, nothing is known by its address. */

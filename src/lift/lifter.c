@@ -71,3 +71,9 @@ void glue(struct lifter *l, u32 a, u32 b, const char *reason)
     make_rigid(first, reason);
     first->glued_until = MAX(first->glued_until, last - l->pieces.at);
 }
+
+void glue_to_next(struct lifter *l, struct piece *piece, const char *reason)
+{
+    if (piece != &last_of(&l->pieces) && piece[1].section == piece->section)
+        glue(l, piece->first, piece[1].first, reason);
+}

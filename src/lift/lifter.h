@@ -26,11 +26,12 @@ enum mark {
     MARK_TABLE = 1 << 13,       /* Part of such a table. */
     MARK_NO_RETURN = 1 << 14,   /* In a PLT entry for a function that never returns. */
     MARK_TWICE = 1 << 15,       /* In one for a function that returns twice. */
+    MARK_FALLEN_INTO = 1 << 16,
+    MARK_DATA = 1 << 17, /* Settled: it is copied as it is. */
 };
 
 struct scanned {
-    u16 marks;
-    u8 size, field;
+    u32 marks : 20, size : 4, field : 8;
 };
 
 /* Code from one known start to the next. Pieces that must keep their distance become one rigid function. */
@@ -45,6 +46,7 @@ struct piece {
     bool may_return : 1;
     bool falls_through : 1;
     bool has_tables : 1;
+    bool is_kept : 1;
 };
 
 /* An edge that does not fall through, in its destination's list. */
@@ -75,7 +77,8 @@ struct lifter {
 struct word {
     const char *import; /* The symbol that the loader stores here. */
     target named;       /* What an emitted relocation says it points to. */
-    bool is_dynamic, is_patched;
+    target holds;       /* What it points to once loaded, if no other file has a say. */
+    bool is_dynamic, is_patched, is_slot;
 };
 
 /* The steps, in order. */
@@ -86,6 +89,7 @@ void decode_instructions(struct lifter *l);
 void read_unwind_data(struct lifter *l);
 void find_dead_ends(struct lifter *l);
 void follow_control(struct lifter *l);
+void separate_data(struct lifter *l);
 void find_rigid_pieces(struct lifter *l, const string_vec *keep);
 void build_functions(struct lifter *l);
 
@@ -107,6 +111,9 @@ void make_rigid(struct piece *piece, const char *reason);
 /* Keeps the distance between two instructions as it is. */
 void glue(struct lifter *l, u32 a, u32 b, const char *reason);
 
+/* The same for a piece and the next, if its section has one. */
+void glue_to_next(struct lifter *l, struct piece *piece, const char *reason);
+
 /* Does nothing for NO_INSN. */
 static inline void mark(struct lifter *l, u32 insn, unsigned marks)
 {
@@ -122,6 +129,12 @@ static inline bool has_mark(const struct lifter *l, u32 insn, unsigned marks)
 static inline const struct form *form_at(const struct lifter *l, u32 insn)
 {
     return form_of(l->prog, &l->insns.at[insn]);
+}
+
+static inline bool is_unresolved_jump(const struct lifter *l, u32 insn)
+{
+    return form_at(l, insn)->kind == INSN_JUMP_INDIRECT && has_mark(l, insn, MARK_REACHED) &&
+           kind_of(l->insns.at[insn].target) != TARGET_TABLE;
 }
 
 static inline const u8 *bytes_at(const struct lifter *l, u32 insn)
@@ -169,10 +182,12 @@ u32 sole_predecessor(const struct lifter *l, u32 insn);
 
 struct boundaries {
     vec(u64) symbols, references; /* Sorted addresses outside the code. */
+    struct interner tables;       /* The addresses at which we have seen jump tables start. */
 };
 
 void find_boundaries(const struct lifter *l, struct boundaries *boundaries);
+void free_boundaries(struct boundaries *boundaries);
 
 /* Reads the table that an indirect jump uses. Returns false unless its shape and its length are both certain. */
-bool read_switch(struct lifter *l, const struct boundaries *boundaries, u32 jump, struct switch_shape *shape,
+bool read_switch(struct lifter *l, struct boundaries *boundaries, u32 jump, struct switch_shape *shape,
                  struct jump_table *table);

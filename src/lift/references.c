@@ -125,10 +125,13 @@ static void read_slot(struct lifter *l, const Elf64_Rela *rela, u64 address)
     if (word->named || !got || !got->bytes || address + 8 > input_end(got))
         return;
     word->named = named_target(l, rela);
+    word->is_slot = true;
     u64 contents = load_uint(got->bytes + (address - got->in.sh_addr), 8, l->prog->elf.big_endian);
     if (contents && !word->is_dynamic) {
         word->is_patched = true;
-        add_data_ref(l, input_place(l->prog, address), FIELD_ABS64, chosen_target(l, rela, contents));
+        target to = chosen_target(l, rela, contents);
+        word->holds = l->prog->elf.header.e_type == ET_EXEC ? to : 0;
+        add_data_ref(l, input_place(l->prog, address), FIELD_ABS64, to);
     }
 }
 

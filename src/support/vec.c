@@ -15,3 +15,8 @@ int compare_u32(const void *a, const void *b)
 {
     return COMPARE(*(const u32 *)a, *(const u32 *)b);
 }
+
+int compare_u64(const void *a, const void *b)
+{
+    return COMPARE(*(const u64 *)a, *(const u64 *)b);
+}

@@ -42,3 +42,4 @@ void *grow_array(void *array, u32 *capacity, size_t wanted, size_t element_size)
 /* NOLINTEND(bugprone-sizeof-expression, bugprone-macro-parentheses) */
 
 int compare_u32(const void *a, const void *b);
+int compare_u64(const void *a, const void *b);

@@ -1,0 +1,196 @@
+/* Every reason not to touch the inside of a function, other than doubt about what is data. */
+#include "lift/lifter.h"
+
+#include <fnmatch.h>
+
+enum { MOST_GOTO_EDGES = 1 << 20 };
+
+struct survey {
+    u32_vec jumps; /* Indirect, and not through a table that we know. */
+    u32 labels;
+    bool has_unused_code, takes_own_address, has_escaped_data;
+};
+
+/* Only the unwinder's own entry points, and other code that returns in strange ways, save a result register. */
+static bool saves_results(const struct program *prog, u32 row_id)
+{
+    const struct row *row = row_of(prog, row_id);
+    for (const struct rule *rule = row->rules; rule < row->rules + row->rule_count; rule++)
+        if (rule->kind == RULE_OFFSET && has_reg(prog->arch->results, prog->arch->column_register(rule->column)))
+            return true;
+    return false;
+}
+
+static void check_target(struct lifter *l, struct piece *piece, u32 insn, struct survey *survey)
+{
+    const struct form *form = form_at(l, insn);
+    u32 to = target_insn(l, l->insns.at[insn].target);
+    if (to == NO_INSN)
+        return;
+    if (id_of(l->insns.at[insn].target) != l->insns.at[to].origin && !has_mark(l, to, MARK_DATA))
+        make_rigid(piece_of(l, to), "address inside an instruction");
+    survey->takes_own_address |= to == piece->first && form->kind == INSN_PLAIN;
+}
+
+static void check_insn(struct lifter *l, struct piece *piece, u32 insn, struct survey *survey)
+{
+    const struct insn *here = &l->insns.at[insn];
+    if (has_mark(l, insn, MARK_ESCAPES) && insn != piece->first) {
+        if (has_mark(l, insn, MARK_DATA))
+            survey->has_escaped_data = true;
+        else
+            make_rigid(piece, "inner address taken");
+    }
+    if (insn >= piece->declared_end && has_mark(l, insn, MARK_ESCAPES | MARK_GOTO_LABEL | MARK_DATA))
+        glue_to_next(l, piece, "padding in use");
+    if (has_mark(l, insn, MARK_REACHED) && form_at(l, insn)->kind == INSN_INVALID)
+        make_rigid(piece, "unknown instruction");
+    if (here->row && (!insn || here->row != here[-1].row) && saves_results(l->prog, here->row))
+        make_rigid(piece, "unusual frame");
+    if (is_unresolved_jump(l, insn))
+        push(&survey->jumps, insn);
+    survey->labels += has_mark(l, insn, MARK_GOTO_LABEL);
+    survey->has_unused_code |= has_mark(l, insn, MARK_UNUSED);
+    check_target(l, piece, insn, survey);
+}
+
+static void make_label_table(struct lifter *l, const struct piece *piece, const struct survey *survey)
+{
+    struct jump_table table = { 0 };
+    for (u32 insn = piece->first; insn < piece->end; insn++)
+        if (has_mark(l, insn, MARK_GOTO_LABEL))
+            push(&table.targets, make_target(TARGET_ORIGIN, l->insns.at[insn].origin));
+    for_each(jump, &survey->jumps)
+        if (!l->insns.at[*jump].target)
+            l->insns.at[*jump].target = make_target(TARGET_TABLE, l->prog->tables.count);
+    push(&l->prog->tables, table);
+}
+
+/* A jump that we cannot follow is a tail call, unless there is any sign that it computes an address in here. */
+static void check_jumps(struct lifter *l, struct piece *piece, const struct survey *survey)
+{
+    if (!survey->jumps.count) {
+        if (survey->labels)
+            make_rigid(piece, "inner address taken");
+        return;
+    }
+    if (survey->has_unused_code || survey->has_escaped_data ||
+        (u64)survey->labels * survey->jumps.count > MOST_GOTO_EDGES)
+        make_rigid(piece, "indirect jump not understood");
+    if (!survey->labels && !survey->takes_own_address)
+        return;
+    for_each(jump, &survey->jumps)
+        if (!piece->rigid && (!is_loaded_value(l, *jump, form_at(l, *jump)->base) || l->insns.at[*jump].target))
+            make_rigid(piece, "indirect jump not understood");
+    if (survey->labels && !piece->rigid)
+        make_label_table(l, piece, survey);
+}
+
+/* Data that nothing names can only be found from the code beside it, as -fsanitize=function's is. */
+static void check_nameless(struct lifter *l, struct piece *piece)
+{
+    bool has_data = false;
+    for (u32 insn = piece->first; insn < piece->end; insn++)
+        has_data |= has_mark(l, insn, MARK_DATA);
+    bool is_pool = has_mark(l, piece->first, MARK_LABEL) && has_mark(l, piece->first, MARK_SAID_DATA);
+    if (!has_data || is_pool)
+        return;
+    glue_to_next(l, piece, "data beside a function");
+    if (piece != l->pieces.at)
+        glue_to_next(l, piece - 1, "data beside a function");
+}
+
+/* -fsanitize=cfi-icall checks a pointer by its distance from the start of a row of these. */
+static bool is_bare_jump(const struct lifter *l, const struct piece *piece)
+{
+    u32 insn = piece->first + ((form_at(l, piece->first)->flags & FORM_PINNED) != 0);
+    if (insn >= piece->end || form_at(l, insn)->kind != INSN_JUMP || l->insns.at[insn].row)
+        return false;
+    while (++insn < piece->end)
+        if (!is_filler(l, insn))
+            return false;
+    return true;
+}
+
+static void check_piece(struct lifter *l, struct piece *piece)
+{
+    struct survey survey = { 0 };
+    for (u32 insn = piece->first; insn < piece->end; insn++)
+        check_insn(l, piece, insn, &survey);
+    check_jumps(l, piece, &survey);
+    free(survey.jumps.at);
+    if (!piece->is_code && !piece->name)
+        check_nameless(l, piece);
+    if (piece != l->pieces.at && is_bare_jump(l, piece - 1) && is_bare_jump(l, piece) &&
+        (has_mark(l, piece[-1].first, MARK_ESCAPES) || has_mark(l, piece->first, MARK_ESCAPES) || piece[-1].rigid))
+        glue_to_next(l, piece - 1, "row of jumps");
+}
+
+static void check_symbols(struct lifter *l, const string_vec *keep)
+{
+    struct program *prog = l->prog;
+    const struct symbol_table *table = &prog->elf.symtab;
+    for (u32 i = 1; i < table->count; i++) {
+        const struct section *section = &prog->elf.sections.at[prog->symtab[i].at.section];
+        if (section->role != SECTION_CODE || prog->symtab[i].is_dropped)
+            continue;
+        u32 insn = target_insn(l, input_target(prog, prog->symtab[i].at));
+        if (insn == NO_INSN)
+            continue;
+        struct piece *piece = piece_of(l, insn);
+        for_each(pattern, keep)
+            if (fnmatch(*pattern, symbol_name(table, &table->at[i]), 0) == 0) {
+                piece->rigid = "kept";
+                piece->is_kept = true;
+            }
+
+        /* A bare label may mark the end of code that the program measures or copies. */
+        if (ELF64_ST_TYPE(table->at[i].st_info) == STT_NOTYPE && table->at[i].st_shndx != SHN_UNDEF &&
+            insn == piece->first && piece != l->pieces.at && has_mark(l, insn, MARK_ESCAPES))
+            glue_to_next(l, piece - 1, "end address taken");
+    }
+}
+
+static void check_patch_tables(struct lifter *l)
+{
+    static const char *const names[] = { "__patchable_function_entries", "__mcount_loc", "xray_*", ".note.stapsdt", NULL };
+    const struct elf_file *elf = &l->prog->elf;
+    bool *is_patch_table = allocate(elf->sections.count, sizeof *is_patch_table);
+    for_each(section, &elf->sections)
+        is_patch_table[section->index] = matches_any(section->name, names);
+    for_each(ref, &l->prog->data_refs)
+        if (is_patch_table[ref->holder] && kind_of(ref->target) == TARGET_ORIGIN)
+            make_rigid(piece_of(l, target_insn(l, ref->target)), "patched at run time");
+    free(is_patch_table);
+}
+
+/* A rigid function cannot widen a branch, and keeps the padding through which it falls. */
+static void glue_rigid_pieces(struct lifter *l)
+{
+    enum { SHORT_REACH = 16 };
+    u32 glued_until = 0;
+    for_each(piece, &l->pieces) {
+        u32 index = piece - l->pieces.at;
+        if (index && index <= glued_until)
+            make_rigid(piece, piece[-1].rigid);
+        if (piece->rigid && piece->falls_through)
+            glue_to_next(l, piece, piece->rigid);
+        for (u32 insn = piece->first; piece->rigid && insn < piece->end; insn++) {
+            u32 to = target_insn(l, l->insns.at[insn].target);
+            const struct field *field = field_of(l->prog->arch, form_at(l, insn)->field);
+            if (to != NO_INSN && to >= piece->end && field->origin != FROM_ZERO && field->reach < SHORT_REACH &&
+                field->part == PART_WHOLE && piece_of(l, to)->section == piece->section)
+                glue(l, insn, to, piece->rigid);
+        }
+        glued_until = MAX(glued_until, piece->glued_until);
+    }
+}
+
+void find_rigid_pieces(struct lifter *l, const string_vec *keep)
+{
+    check_symbols(l, keep);
+    check_patch_tables(l);
+    for_each(piece, &l->pieces)
+        check_piece(l, piece);
+    glue_rigid_pieces(l);
+}

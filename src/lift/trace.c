@@ -1,0 +1,133 @@
+/* Walks backwards from an instruction, along every path, to the instructions that set a register. */
+#include "lift/lifter.h"
+
+enum {
+    MOST_STEPS = 1 << 17, /* Keeps a giant function with many switches from taking quadratic time. */
+    LONGEST_FRAGMENT = 64,
+};
+
+struct question {
+    u32 insn, reg; /* What does the register hold after the instruction? */
+};
+
+struct trace {
+    struct lifter *l;
+    vec(struct question) work;
+    u32_vec definitions;
+    bool meets_entry; /* On some path, the value comes from the caller or a callee. */
+    bool is_lost;
+    bool has_met_label;
+};
+
+static void ask(struct trace *t, u32 insn, unsigned reg)
+{
+    struct lifter *l = t->l;
+    u32 stamp = l->visit << 8 | reg;
+    if (l->seen[insn] == stamp)
+        return;
+    l->seen[insn] = stamp;
+    push(&t->work, (struct question){ insn, reg });
+}
+
+static bool is_fallen_into(const struct lifter *l, u32 insn)
+{
+    return has_mark(l, insn, MARK_FALLEN_INTO) && !(has_mark(l, insn, MARK_LABEL) && never_returns(l, insn - 1));
+}
+
+static void ask_predecessors(struct trace *t, u32 insn, unsigned reg)
+{
+    struct lifter *l = t->l;
+    t->meets_entry |= has_mark(l, insn, MARK_ENTRY);
+    if (is_fallen_into(l, insn))
+        ask(t, insn - 1, reg);
+    for (u32 edge = l->last_edge[insn]; edge; edge = l->edges.at[edge - 1].next)
+        ask(t, l->edges.at[edge - 1].from, reg);
+    if (has_mark(l, insn, MARK_GOTO_LABEL) && !t->has_met_label) {
+        const struct piece *piece = piece_of(l, insn);
+        t->has_met_label = true;
+        for (u32 jump = piece->first; jump < piece->end; jump++)
+            if (is_unresolved_jump(l, jump))
+                ask(t, jump, reg);
+    }
+}
+
+/* A compiler uses a register after a call only if the call keeps it or returns something in it. What its own outliner
+ * made is straight code, and may return anything anywhere. */
+static bool call_sets(const struct lifter *l, u32 call, unsigned reg)
+{
+    if (has_reg(l->prog->arch->results, reg))
+        return true;
+    u32 insn = form_at(l, call)->kind == INSN_CALL ? target_insn(l, l->insns.at[call].target) : NO_INSN;
+    for (int length = 0; insn < l->insns.count && length < LONGEST_FRAGMENT; length++) {
+        const struct form *form = form_at(l, insn);
+        bool saves_it = (form->flags & FORM_STORES) && has_reg(form->reads, reg);
+        if (has_reg(form->writes, reg))
+            return !piece_of(l, insn)->is_plt;
+        if (saves_it || (ends_block(form) && (form->kind != INSN_JUMP || !is_terminator(form))))
+            break;
+        insn = form->kind == INSN_JUMP ? target_insn(l, l->insns.at[insn].target) : insn + 1;
+    }
+    return false;
+}
+
+static struct trace trace(struct lifter *l, u32 insn, unsigned reg)
+{
+    struct trace t = { .l = l };
+    l->visit++;
+    ask_predecessors(&t, insn, reg);
+    for (u32 steps = 0; t.work.count && !t.is_lost; steps++) {
+        struct question q = pop(&t.work);
+        const struct form *form = form_at(l, q.insn);
+        t.is_lost = steps == MOST_STEPS;
+        if ((form->flags & FORM_ADDS) && !form->offset && form->dest == q.reg)
+            ask_predecessors(&t, q.insn, form->base);
+        else if (has_reg(form->writes, q.reg))
+            push(&t.definitions, q.insn);
+        else if (is_call(form) && call_sets(l, q.insn, q.reg))
+            t.meets_entry = true;
+        else
+            ask_predecessors(&t, q.insn, q.reg);
+    }
+    free(t.work.at);
+    return t;
+}
+
+static bool same_value(const struct lifter *l, u32 a, u32 b)
+{
+    target to = l->insns.at[a].target;
+    const struct form *x = form_at(l, a), *y = form_at(l, b);
+    return a == b || (to && to == l->insns.at[b].target && x->field == y->field && x->flags == y->flags);
+}
+
+u32 trace_definition(struct lifter *l, u32 insn, unsigned reg)
+{
+    struct trace t = trace(l, insn, reg);
+    u32 found = t.is_lost || t.meets_entry || !t.definitions.count ? NO_INSN : t.definitions.at[0];
+    for_each(other, &t.definitions)
+        if (found != NO_INSN && !same_value(l, found, *other))
+            found = NO_INSN;
+    free(t.definitions.at);
+    return found;
+}
+
+bool is_loaded_value(struct lifter *l, u32 insn, unsigned reg)
+{
+    if (form_at(l, insn)->flags & FORM_LOADS)
+        return true;
+    struct trace t = trace(l, insn, reg);
+    bool is_loaded = !t.is_lost;
+    for_each(definition, &t.definitions)
+        is_loaded &= (form_at(l, *definition)->flags & FORM_LOADS) != 0;
+    free(t.definitions.at);
+    return is_loaded;
+}
+
+u32 sole_predecessor(const struct lifter *l, u32 insn)
+{
+    u32 edge = l->last_edge[insn];
+    if (has_mark(l, insn, MARK_ENTRY | MARK_GOTO_LABEL))
+        return NO_INSN;
+    if (is_fallen_into(l, insn))
+        return edge ? NO_INSN : insn - 1;
+    return edge && !l->edges.at[edge - 1].next ? l->edges.at[edge - 1].from : NO_INSN;
+}
