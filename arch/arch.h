@@ -4,6 +4,7 @@
 #include "ir/ir.h"
 
 struct lifter;
+struct pass_run;
 struct row;
 struct semantics;
 
@@ -101,14 +102,23 @@ struct arch {
     void (*restore_link)(struct emitter *out, unsigned where);
     u8 link_frame_size;
 
+    /* Relaxing. Only the first is required. */
+    void (*relax)(struct pass_run *run);
+    target (*veneer_target)(const struct program *prog, const struct block *block); /* 0 unless it is a linker's. */
+    bool (*must_separate)(const struct form *first, const struct form *second);     /* By a nop. */
+
     /* Layout. */
+
+    /* Pads with nops if the padding is run, and otherwise with what traps. */
+    void (*fill)(u8 *code, size_t size, bool is_run);
 
     /* Emits instructions that do the same as `insn` and reach farther, or returns false. A jump to `next` skips
      * the rest of them. */
     bool (*widen)(struct emitter *out, const struct insn *insn, target next);
 
-    /* Moves out of line any instruction that would meet a hardware fault at the function's present address. */
-    void (*avoid_errata)(struct program *prog, struct function *function);
+    /* Optional. Cures the first instruction that would meet a hardware fault at the function's present address, and
+     * returns whether there was one. */
+    bool (*avoid_errata)(struct program *prog, struct function *function);
 };
 
 /* Refuses a file for any other CPU. */

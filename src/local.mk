@@ -17,4 +17,14 @@ libpleat_a_SOURCES += src/lift/decode.c src/lift/dynamic.c src/lift/flow.c src/l
 libpleat_a_SOURCES += src/lift/lifter.c src/lift/lifter.h src/lift/noreturn.c src/lift/pieces.c
 libpleat_a_SOURCES += src/lift/references.c src/lift/symbols.c
 libpleat_a_SOURCES += src/analysis/graph.h src/analysis/liveness.h
-libpleat_a_SOURCES += src/passes/pass.h
+libpleat_a_SOURCES += src/passes/pass.h src/passes/passes.c src/passes/relax.c src/passes/tidy.c src/passes/tidy.h
+libpleat_a_SOURCES += src/analysis/backward.c src/analysis/backward.h src/analysis/graph.c src/analysis/liveness.c
+libpleat_a_SOURCES += src/analysis/reachable.c src/analysis/reachable.h
+libpleat_a_SOURCES += src/lift/data.c src/lift/functions.c src/lift/rigid.c src/lift/switch.c src/lift/trace.c
+libpleat_a_SOURCES += src/ir/print.c src/ir/verify.c src/elf/write.c arch/arch.c arch/arch.h
+libpleat_a_SOURCES += src/layout/code.c src/layout/encode.c src/layout/layout.c src/layout/layout.h src/layout/plan.h
+libpleat_a_SOURCES += src/layout/reach.c src/layout/segments.c src/layout/symbols.c src/layout/symbols.h
+libpleat_a_SOURCES += src/report/report.c src/report/report.h
+
+bin_PROGRAMS = pleat
+pleat_SOURCES = src/main.c src/options.c src/shrink.c src/shrink.h

@@ -9,6 +9,9 @@ typedef vec(struct block *) block_vec;
  * through, by a jump, through a table, or by an exception. One may be listed twice. */
 void find_successors(const struct program *prog, const struct block *block, block_vec *out);
 
+/* The same without the landing pads. */
+void find_exits(const struct program *prog, const struct block *block, block_vec *out);
+
 /* Where a direct call or jump goes. Null for any other instruction, and if the target starts no block. */
 struct block *branch_target(const struct program *prog, const struct insn *insn);
 

@@ -16,6 +16,10 @@ struct transfer {
 };
 
 struct liveness *compute_liveness(const struct program *prog);
+
+/* Counts only the instructions that name a register, and takes unknown code to read none. This is sound only for a
+ * value that no function would pass to another, or return. */
+struct liveness *compute_named_uses(const struct program *prog);
 void free_liveness(struct liveness *liveness);
 
 regset live_in(const struct liveness *liveness, const struct block *block);

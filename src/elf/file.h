@@ -17,13 +17,14 @@ enum section_role {
     SECTION_RELRO_PADDING, /* Empty space that ends RELRO on a page boundary. */
     SECTION_EVIDENCE,      /* Relocations left by --emit-relocs; consumed. */
     SECTION_DEBUG,         /* Would go stale; dropped. */
+    SECTION_REMOVED,
 };
 
 struct section {
     Elf64_Shdr in;
     const char *name;
     u8 *bytes; /* A private copy, in the file's byte order. Null for SHT_NOBITS. */
-    u32 index;
+    u32 index, new_index;
     enum section_role role;
 
     /* The input's until layout gives new ones. */
@@ -62,12 +63,17 @@ struct elf_file {
 #define MARK_SECTION ".note.pleat"
 
 /* Opens a linked 64-bit file and checks its structure, or refuses it. */
-void read_elf(struct elf_file *elf, const char *path);
+void read_elf(struct elf_file *elf, int descriptor);
 
 /* Refuses a file that lacks what we need, or that holds addresses where we cannot see them. */
 void require_movable(const struct elf_file *elf);
 
 struct section *add_section(struct elf_file *elf, const char *name, Elf64_Shdr header, enum section_role role);
+
+/* write.c, in order. Layout comes after the first, and the symbols before the last. */
+void add_mark(struct elf_file *elf);
+void number_sections(struct elf_file *elf);
+void write_elf(struct elf_file *elf, u64 entry, int descriptor);
 
 /* These return null if there is none. */
 struct section *section_named(const struct elf_file *elf, const char *name);
@@ -102,7 +108,7 @@ static inline bool occupies_memory(const struct section *section)
 
 static inline bool is_dropped(const struct section *section)
 {
-    return section->role == SECTION_EVIDENCE || section->role == SECTION_DEBUG;
+    return section->role >= SECTION_EVIDENCE;
 }
 
 /* Whether offsets into the section mean nothing in the output. */

@@ -2,9 +2,6 @@
 #include "elf/file.h"
 #include "support/diag.h"
 
-#include <errno.h>
-#include <fcntl.h>
-
 enum { ADDED_SECTIONS = 2 };
 
 static _Noreturn void damaged(const char *what)
@@ -12,13 +9,10 @@ static _Noreturn void damaged(const char *what)
     refuse("truncated or damaged: %s; link it again", what);
 }
 
-static void open_image(struct elf_file *elf, const char *path)
+static void open_image(struct elf_file *elf, int descriptor)
 {
-    elf->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (elf->descriptor < 0 || fstat(elf->descriptor, &elf->status) != 0)
-        refuse("%s; check the name and its permissions", strerror(errno));
-    if (!S_ISREG(elf->status.st_mode))
-        refuse("not a regular file; name a linked program or shared library");
+    elf->descriptor = descriptor;
+    fstat(descriptor, &elf->status);
     if (elf->status.st_size > UINT32_MAX)
         refuse("larger than 4 GiB; remove its debug information with strip -g");
 
@@ -195,9 +189,9 @@ struct relocations relocations_in(const struct elf_file *elf, const struct secti
     return table;
 }
 
-void read_elf(struct elf_file *elf, const char *path)
+void read_elf(struct elf_file *elf, int descriptor)
 {
-    open_image(elf, path);
+    open_image(elf, descriptor);
     read_segments(elf);
     read_sections(elf);
     order_sections(elf);

@@ -18,6 +18,7 @@ static void decode_instruction(struct lifter *l, const struct section *section, 
     else
         insn->form = intern_form(prog, bytes, scanned->size, scanned->field);
 
+    prog->signs_returns |= (form_of(prog, insn)->flags & FORM_SIGNS_RETURN) != 0;
     if (insn->target && !has_mark(l, index, MARK_SAID_DATA) && (form_of(prog, insn)->flags & FORM_LOADS))
         mark(l, target_insn(l, insn->target), MARK_LOADED);
 }

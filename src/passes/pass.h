@@ -33,6 +33,7 @@ struct pass {
 
 /* Ask before each change. Returns false once --limit is used up; otherwise counts the change under its kind. */
 bool may_change(struct pass_run *run, const char *kind);
+void count_detail(struct pass_run *run, const char *kind, u64 count);
 
 /* The table ends with a null name. The pipelines are lists of names, as --passes takes. */
 extern const struct pass all_passes[];

@@ -30,3 +30,12 @@ static inline bool claim_bit(u64 *set, size_t i)
     set_bit(set, i);
     return was_clear;
 }
+
+/* The first member from `i` on, or `size` if there is none. */
+static inline size_t next_bit(const u64 *set, size_t i, size_t size)
+{
+    for (; i < size; i = (i | 63) + 1)
+        if (set[i / 64] >> i % 64)
+            return MIN(i + __builtin_ctzll(set[i / 64] >> i % 64), size);
+    return size;
+}

@@ -1,0 +1,10 @@
+/* Which blocks something refers to. Each function returns a bitset by id. */
+#pragma once
+
+#include "ir/ir.h"
+
+/* Those that the running program can reach, read or name, and those that `roots` can, unless that is null. */
+u64 *find_reachable(const struct program *prog, const u64 *roots);
+
+/* Those whose start means something: to an instruction, a table, data or a symbol. */
+u64 *find_labels(const struct program *prog);

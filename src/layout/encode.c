@@ -1,0 +1,126 @@
+/* Writes the code, and every address that data holds, for the final addresses. */
+#include "arch.h"
+#include "layout/plan.h"
+#include "support/bitset.h"
+
+enum { WORD = 8 };
+
+struct spot spot_at(const struct program *prog, u8 *bytes, size_t size, u64 address)
+{
+    return (struct spot){ bytes, size, address, address_of(prog, prog->anchor), prog->elf.big_endian };
+}
+
+static u8 *output_bytes(const struct program *prog, struct place place)
+{
+    if (!place.block)
+        return prog->elf.sections.at[place.section].bytes + place.offset;
+    const struct section *section = prog->blocks.at[place.block]->function->section;
+    return section->output.at + (place_address(prog, place) - section->address);
+}
+
+static bool encode_block(const struct program *prog, const struct block *block, u64 *used_tables)
+{
+    struct spot spot = spot_at(prog, output_bytes(prog, (struct place){ .block = block->id }), 0, block->address);
+    for_each_insn(insn, block) {
+        const struct form *form = form_of(prog, insn);
+        spot.size = form->size;
+        memcpy(spot.bytes, form->bytes, form->size);
+        if (form->field && !write_address(prog->arch, form->field, &spot, address_of(prog, insn->target)))
+            return false;
+        if (kind_of(insn->target) == TARGET_TABLE)
+            set_bit(used_tables, id_of(insn->target));
+        spot.bytes += form->size;
+        spot.address += form->size;
+    }
+    return true;
+}
+
+static bool encode_code(struct program *prog, u64 *used_tables)
+{
+    const struct block *previous = NULL;
+    u64 cursor = 0;
+    for_each_function(function, prog) {
+        struct section *section = function->section;
+        if (!previous || previous->function->section != section) {
+            extend(&section->output, section->size);
+            section->output.count = section->size;
+            cursor = section->address;
+            previous = NULL;
+        }
+        for_each_block(block, function) {
+            if (block->address > cursor)
+                prog->arch->fill(section->output.at + (cursor - section->address), block->address - cursor,
+                                 previous && fall_through(prog, previous));
+            if (!encode_block(prog, block, used_tables))
+                return false;
+            cursor = block->address + block_size(prog, block);
+            previous = block;
+        }
+    }
+    return true;
+}
+
+static bool encode_table(const struct program *prog, const struct jump_table *table)
+{
+    for (u32 i = 0; table->width && i < table->targets.count; i++) {
+        i64 distance = (i64)(address_of(prog, table->targets.at[i]) - address_of(prog, table->base));
+        i64 entry = distance >> table->shift;
+        bool fits = table->is_signed ? fits_signed(entry, 8 * table->width) : fits_unsigned(entry, 8 * table->width);
+        if (!fits || entry * (1 << table->shift) != distance)
+            return false;
+        store_uint(output_bytes(prog, table->at) + (size_t)i * table->width, table->width, prog->elf.big_endian, entry);
+    }
+    return true;
+}
+
+static bool encode_data_ref(const struct program *prog, const struct data_ref *ref)
+{
+    struct spot spot = spot_at(prog, output_bytes(prog, ref->at), word_size(ref->field), place_address(prog, ref->at));
+    return write_address(prog->arch, ref->field, &spot, address_of(prog, ref->target));
+}
+
+/* An even entry is an address. An odd one is a bitmap of the 63 words that come next. */
+void write_packed_relocs(struct program *prog)
+{
+    struct section *table = section_with_role(&prog->elf, SECTION_RELR);
+    if (!table)
+        return;
+    vec(u64) words = { 0 };
+    for_each(place, &prog->packed_relocs)
+        push(&words, place_address(prog, *place));
+    sort(&words, compare_u64);
+
+    table->output.count = 0;
+    for (u32 i = 0; i < words.count;) {
+        write_uint(&table->output, WORD, words.at[i]);
+        for (u64 base = words.at[i++] + WORD, map = 1; map; base += 63 * (u64)WORD) {
+            for (map = 0; i < words.count && words.at[i] - base < 63 * (u64)WORD && (words.at[i] - base) % WORD == 0; i++)
+                map |= (u64)2 << (words.at[i] - base) / WORD;
+            if (map)
+                write_uint(&table->output, WORD, map | 1);
+        }
+    }
+    free(words.at);
+}
+
+static void update_packed_size(const struct elf_file *elf)
+{
+    const struct section *table = section_with_role(elf, SECTION_RELR);
+    for_each(section, &elf->sections)
+        for (u64 at = 0; table && section->in.sh_type == SHT_DYNAMIC && at + sizeof(Elf64_Dyn) <= section->size; at += sizeof(Elf64_Dyn))
+            if (load_uint(section->bytes + at, WORD, elf->big_endian) == DT_RELRSZ)
+                store_uint(section->bytes + at + WORD, WORD, elf->big_endian, table->size);
+}
+
+bool encode_program(struct program *prog)
+{
+    u64 *used_tables = new_bitset(prog->tables.count);
+    bool fits = encode_code(prog, used_tables);
+    for (u32 i = 0; i < prog->tables.count; i++)
+        fits = fits && (!test_bit(used_tables, i) || encode_table(prog, &prog->tables.at[i]));
+    for_each(ref, &prog->data_refs)
+        fits = fits && encode_data_ref(prog, ref);
+    update_packed_size(&prog->elf);
+    free(used_tables);
+    return fits;
+}

@@ -1,0 +1,16 @@
+/* Gives everything its address in the output, and fills in the bytes. */
+#pragma once
+
+#include "ir/ir.h"
+
+/* Afterwards each loaded section has its final address, offset, size and contents. Returns why the input must be
+ * written as it is, or null. */
+const char *lay_out(struct program *prog);
+
+/* For back ends: replaces an instruction with a jump to a copy of it, so nothing else in its function moves. */
+void move_out_of_line(struct program *prog, struct block *block, u32 index);
+
+/* Whether a field that holds distances below 2^reach will hold the one from a block to a target, if code only
+ * shrinks; and whether it will hold any distance at all. Passes may ask. */
+bool is_near(const struct program *prog, const struct block *from, target to, unsigned reach);
+bool is_all_near(const struct program *prog, unsigned reach);

@@ -1,0 +1,196 @@
+/* Mends instructions that no longer reach their targets. Whatever we add leaves every register as it is. */
+#include "arch.h"
+#include "layout/plan.h"
+#include "unwind/unwind.h"
+
+/* Room for the page that splitting RELRO puts between segments, and for a little growth. */
+static u64 safe_distance(const struct program *prog, unsigned reach)
+{
+    u64 slack = 2 * segment_of_type(&prog->elf, PT_LOAD)->p_align, distance = (u64)1 << reach;
+    return distance - MIN(distance, slack + distance / 64);
+}
+
+static u64 distance_between(u64 a, u64 b)
+{
+    return a > b ? a - b : b - a;
+}
+
+bool is_near(const struct program *prog, const struct block *from, target to, unsigned reach)
+{
+    const struct place *place = target_place(prog, to);
+    bool is_fixed = place && !place->block && !place->section;
+    return !is_fixed && distance_between(from->address, address_of(prog, to)) < safe_distance(prog, reach);
+}
+
+bool is_all_near(const struct program *prog, unsigned reach)
+{
+    const struct elf_file *elf = &prog->elf;
+    return input_end(last_of(&elf->by_address)) - segment_of_type(elf, PT_LOAD)->p_vaddr < safe_distance(prog, reach);
+}
+
+/* Ends the block after instruction `index`, and returns what control runs on into. */
+static struct block *block_after(struct program *prog, struct block *block, u32 index)
+{
+    struct block *next = index + 1 < block->count ? NULL : fall_through(prog, block);
+    if (next)
+        return next;
+    bool is_last = index + 1 == block->count;
+    next = split_block(prog, block, index + 1);
+    next->is_dead_end |= is_last;
+    return next;
+}
+
+static void split_at_branches(struct program *prog, struct block *block)
+{
+    for (u32 i = block->count - 1; i--;)
+        if (ends_block(form_of(prog, &block->insns[i])))
+            split_block(prog, block, i + 1);
+}
+
+static struct function *add_veneer(struct emitter *code, struct function *after)
+{
+    struct function *veneer = function_from(code, after->section, FUNCTION_VENEER);
+    veneer->first->address = veneer->end = after->end;
+    insert_function(after, veneer);
+    split_at_branches(code->prog, veneer->first);
+    return veneer;
+}
+
+/* Runs the emitted code in place of an instruction that is as long as a jump, and comes back to `next`. */
+static void detour(struct emitter *code, struct block *block, u32 index, const struct block *next)
+{
+    struct program *prog = code->prog;
+    u32 jump = prog->arch->make(prog, INSN_JUMP);
+    if (!is_terminator(form_of(prog, &last_of(&code->insns)))) {
+        code->model.row = next->count && next->insns->row && code->model.row ? next->insns->row : code->model.row;
+        emit(code, jump, next->id);
+    }
+    block->insns[index].target = add_veneer(code, block->function)->first->id;
+    block->insns[index].form = jump;
+}
+
+void move_out_of_line(struct program *prog, struct block *block, u32 index)
+{
+    struct emitter code = { prog, .model = block->insns[index] };
+    emit(&code, code.model.form, code.model.target);
+    detour(&code, block, index, block_after(prog, block, index));
+    free(code.insns.at);
+}
+
+struct mender {
+    struct program *prog;
+    vec(struct function *) by_address; /* Made when first needed, as are the hops. */
+    struct interner hop_ids;
+    u32_vec hops;
+};
+
+/* The last function that ends at or before the address, or the first. */
+static struct function *function_before(struct mender *m, u64 address)
+{
+    if (!m->by_address.count)
+        for_each_function(function, m->prog)
+            if (!function->falls_through && function->kind != FUNCTION_PLT)
+                push(&m->by_address, function);
+    u32 low = 0, high = m->by_address.count;
+    while (high - low > 1) {
+        u32 middle = (low + high) / 2;
+        if (m->by_address.at[middle]->end <= address)
+            low = middle;
+        else
+            high = middle;
+    }
+    return m->by_address.at[low];
+}
+
+/* Sends a far call or jump to a jump that lies nearer its target. Those from one area share it. */
+static bool add_hop(struct mender *m, struct insn *insn, u64 address)
+{
+    struct program *prog = m->prog;
+    u64 area = prog->branch_reach / 4, to = address_of(prog, insn->target), start = address & -area;
+    struct function *host = function_before(m, to > address ? start + 3 * area : start - MIN(start, 2 * area));
+    if (distance_between(host->end, address) >= prog->branch_reach || distance_between(host->end, to) >= distance_between(address, to))
+        return false;
+
+    struct emitter code = { prog, .model = *insn };
+    if (is_call(form_of(prog, insn)))
+        code.model = (struct insn){ .row = insn->row ? entry_row(prog) : 0, .origin = insn->origin };
+    u32 key[] = { host->id, insn->target, code.model.row, code.model.region };
+    u32 id = intern(&m->hop_ids, key, sizeof key);
+    if (id > m->hops.count) {
+        emit(&code, prog->arch->make(prog, INSN_JUMP), insn->target);
+        u32 hop = add_veneer(&code, host)->first->id;
+        push(&m->hops, hop);
+    }
+    insn->target = m->hops.at[id - 1];
+    free(code.insns.at);
+    return true;
+}
+
+static bool widen(struct program *prog, struct block *block, u32 index)
+{
+    const struct function *function = block->function;
+    struct insn insn = block->insns[index];
+    struct emitter code = { prog, .model = insn };
+    struct block *next = block_after(prog, block, index);
+    bool can_widen = prog->arch->widen(&code, &insn, next->id);
+    bool can_detour = prog->forms.at[prog->arch->make(prog, INSN_JUMP)].size == form_of(prog, &insn)->size;
+    if (can_widen && can_detour && (function->rigid || function->has_tables)) {
+        detour(&code, block, index, next);
+    } else if (can_widen && !function->rigid) {
+        splice(block, index, 1, &code);
+        split_at_branches(prog, block);
+    } else {
+        can_widen = false;
+    }
+    free(code.insns.at);
+    return can_widen;
+}
+
+static bool is_long_branch(const struct program *prog, const struct form *form)
+{
+    return (form->kind == INSN_CALL || form->kind == INSN_JUMP) &&
+           field_of(prog->arch, form->field)->reach >= prog->arch->branch_reach;
+}
+
+static bool reaches(const struct program *prog, const struct insn *insn, u64 address)
+{
+    const struct form *form = form_of(prog, insn);
+    u64 to = address_of(prog, insn->target);
+    if (is_long_branch(prog, form))
+        return distance_between(address, to) < prog->branch_reach;
+    u8 bytes[MAX_INSN_SIZE];
+    struct spot spot = spot_at(prog, memcpy(bytes, form->bytes, sizeof bytes), form->size, address);
+    return write_address(prog->arch, form->field, &spot, to);
+}
+
+/* Goes backwards, since mending an instruction splits the block after it. */
+static enum reach_result mend_block(struct mender *m, struct block *block)
+{
+    struct program *prog = m->prog;
+    enum reach_result result = ALL_IN_REACH;
+    u64 address = block->address + block_size(prog, block);
+    for (u32 i = block->count; i-- && result != BEYOND_REACH;) {
+        struct insn *insn = &block->insns[i];
+        const struct form *form = form_of(prog, insn);
+        address -= form->size;
+        if (form->field && !reaches(prog, insn, address))
+            result = (is_long_branch(prog, form) ? add_hop(m, insn, address) : widen(prog, block, i)) ? MENDED : BEYOND_REACH;
+    }
+    return result;
+}
+
+enum reach_result mend_reach(struct program *prog)
+{
+    struct mender m = { .prog = prog };
+    enum reach_result worst = ALL_IN_REACH;
+    u32 first_new = prog->blocks.count;
+    for_each_function(function, prog)
+        for_each_block(block, function) {
+            enum reach_result result = block->id < first_new ? mend_block(&m, block) : MENDED;
+            worst = MAX(worst, result);
+        }
+    free(m.by_address.at);
+    free_interner(&m.hop_ids);
+    free(m.hops.at);
+    return worst;
+}

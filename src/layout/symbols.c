@@ -1,0 +1,133 @@
+/* The symbol tables of the output. */
+#include "layout/symbols.h"
+
+#include "arch.h"
+#include "support/bitset.h"
+
+#include <inttypes.h>
+
+#define OUTLINED_PREFIX "OUTLINED_FUNCTION_"
+
+struct writer {
+    struct program *prog;
+    u64 *is_placed; /* By block. */
+    struct buffer *symbols, *names;
+};
+
+static void write_symbol(struct buffer *out, Elf64_Sym symbol)
+{
+    write_uint(out, 4, symbol.st_name);
+    write_bytes(out, (u8[]){ symbol.st_info, symbol.st_other }, 2);
+    write_uint(out, 2, symbol.st_shndx);
+    write_uint(out, 8, symbol.st_value);
+    write_uint(out, 8, symbol.st_size);
+}
+
+static Elf64_Sym moved_symbol(const struct writer *w, Elf64_Sym symbol, const struct symbol_place *place)
+{
+    const struct program *prog = w->prog;
+    const struct block *block = prog->blocks.at[place->at.block], *end = prog->blocks.at[place->end_block];
+    const struct section *section = block ? block->function->section : &prog->elf.sections.at[place->at.section];
+    symbol.st_value = place_address(prog, place->at);
+    if (symbol.st_shndx == SHN_UNDEF)
+        return symbol;
+    if (symbol.st_shndx != SHN_ABS)
+        symbol.st_shndx = (block ? section : &prog->elf.sections.at[symbol.st_shndx])->new_index;
+    if (block && symbol.st_size) {
+        bool ends_early = end && test_bit(w->is_placed, end->id) && end->function == block->function && end->address >= symbol.st_value;
+        symbol.st_size = (ends_early ? end->address : block->function->end) - symbol.st_value;
+    } else if (is_rebuilt(section)) {
+        symbol.st_size = 0;
+    }
+    return symbol;
+}
+
+static void add_local(struct writer *w, u32 name, int type, const struct block *block, u64 size)
+{
+    write_symbol(w->symbols, (Elf64_Sym){ name, ELF64_ST_INFO(STB_LOCAL, type), STV_DEFAULT,
+                                          block->function->section->new_index, block->address, size });
+}
+
+static void add_mapping_symbols(struct writer *w)
+{
+    const struct arch *arch = w->prog->arch;
+    u32 code = write_string(w->names, arch->code_mark), data = write_string(w->names, arch->data_mark);
+    const struct block *previous = NULL;
+    for_each_function(function, w->prog)
+        for_each_block(block, function) {
+            if (!block->count)
+                continue;
+            if (!previous || previous->is_data != block->is_data || previous->function->section != function->section)
+                add_local(w, block->is_data ? data : code, STT_NOTYPE, block, 0);
+            previous = block;
+        }
+}
+
+/* Clang's outliner uses the same names. */
+static u64 first_free_number(const struct symbol_table *table)
+{
+    u64 number = 0;
+    for_each(symbol, table) {
+        const char *name = symbol_name(table, symbol);
+        if (has_prefix(name, OUTLINED_PREFIX))
+            number = MAX(number, (u64)(u32)strtoul(name + strlen(OUTLINED_PREFIX), NULL, 10) + 1);
+    }
+    return number;
+}
+
+static void add_generated_symbols(struct writer *w)
+{
+    u64 outlined = first_free_number(&w->prog->elf.symtab), veneers = 0;
+    for_each_function(function, w->prog) {
+        char name[64];
+        if (!is_generated(function))
+            continue;
+        if (function->kind == FUNCTION_OUTLINED)
+            snprintf(name, sizeof name, OUTLINED_PREFIX "%" PRIu64, outlined++);
+        else
+            snprintf(name, sizeof name, "__pleat_veneer_%" PRIu64, veneers++);
+        u64 size = function->end - function->first->address;
+        add_local(w, write_string(w->names, name), STT_FUNC, function->first, size);
+        if (function->name)
+            add_local(w, write_string(w->names, function->name), STT_FUNC, function->first, size);
+    }
+}
+
+/* Ours come first, so that they seem to belong to no source file. */
+static void write_symtab(struct writer *w)
+{
+    const struct program *prog = w->prog;
+    const struct symbol_table *table = &prog->elf.symtab;
+    w->symbols = &table->section->output;
+    w->names = &table->strings->output;
+    write_bytes(w->names, table->strings->bytes, table->strings->in.sh_size);
+    write_symbol(w->symbols, (Elf64_Sym){ 0 });
+    if (prog->arch->code_mark)
+        add_mapping_symbols(w);
+    add_generated_symbols(w);
+
+    u32 first_global = table->section->in.sh_info;
+    table->section->in.sh_info = w->symbols->count / sizeof(Elf64_Sym);
+    for (u32 i = 1; i < table->count; i++) {
+        const struct symbol_place *place = &prog->symtab[i];
+        if (place->is_dropped || (place->at.block && !test_bit(w->is_placed, place->at.block)))
+            continue;
+        write_symbol(w->symbols, moved_symbol(w, table->at[i], place));
+        table->section->in.sh_info += i < first_global;
+    }
+    table->section->size = w->symbols->count;
+    table->strings->size = w->names->count;
+}
+
+void write_symbols(struct program *prog)
+{
+    struct writer w = { prog, .is_placed = new_bitset(prog->blocks.count) };
+    for_each_function(function, prog)
+        for_each_block(block, function)
+            set_bit(w.is_placed, block->id);
+    const struct symbol_table *dynamic = &prog->elf.dynsym;
+    for (u32 i = 0; i < dynamic->count; i++)
+        write_symbol(&dynamic->section->output, moved_symbol(&w, dynamic->at[i], &prog->dynsym[i]));
+    write_symtab(&w);
+    free(w.is_placed);
+}

@@ -1,0 +1,35 @@
+#include "jobs.h"
+#include "shrink.h"
+#include "support/diag.h"
+#include "support/progress.h"
+
+#include <signal.h>
+
+static int shrink_if_supported(const struct input *input, const struct options *options)
+{
+    jmp_buf refused;
+    if (setjmp(refused)) {
+        catch_refusals(NULL);
+        return input->descriptor;
+    }
+    catch_refusals(options->skip_unsupported ? &refused : NULL);
+    int contents = shrink(input, options);
+    catch_refusals(NULL);
+    return contents;
+}
+
+static void process(const char *path, const struct options *options)
+{
+    struct input input = open_input(path);
+    int contents = strip_file(shrink_if_supported(&input, options), &options->strip);
+    install_output(&input, contents, options->output, options->keep_dates);
+}
+
+int main(int argc, char **argv)
+{
+    /* Past a limit on file size, let the write fail, so that there is a message and no temporary file. */
+    signal(SIGXFSZ, SIG_IGN);
+    struct options options = parse_options(argc, argv);
+    start_progress();
+    return run_jobs(&options, process) ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,65 @@
+/* The table of passes, and the loop that runs them. */
+#include "passes/pass.h"
+#include "support/progress.h"
+
+const struct pass all_passes[] = {
+    { "relax", "delete what the final link made unnecessary", relax },
+    { 0 },
+};
+
+const char *default_pipeline(bool smallest)
+{
+    (void)smallest;
+    return "relax";
+}
+
+bool may_change(struct pass_run *run, const char *kind)
+{
+    if (!run->changes_left)
+        return false;
+    run->changes_left--;
+    run->tally->changes++;
+    count_detail(run, kind, 1);
+    return true;
+}
+
+void count_detail(struct pass_run *run, const char *kind, u64 count)
+{
+    struct detail *detail = run->tally->details;
+    while (detail->kind && detail->kind != kind && strcmp(detail->kind, kind) != 0)
+        detail++;
+    assert(detail < run->tally->details + MAX_DETAILS - 1);
+    detail->kind = kind;
+    detail->count += count;
+}
+
+static struct tally *tally_for(tally_vec *tallies, const struct pass *pass)
+{
+    for_each(tally, tallies)
+        if (tally->pass == pass)
+            return tally;
+    push(tallies, (struct tally){ .pass = pass });
+    return &last_of(tallies);
+}
+
+tally_vec run_passes(struct program *prog, const struct options *options)
+{
+    tally_vec tallies = { 0 };
+    struct pass_run run = { .prog = prog, .smallest = options->smallest, .changes_left = options->limit };
+    u64 size = code_size(prog);
+    for_each(entry, &options->passes) {
+        const struct pass *pass = *entry;
+        set_progress(pass->name);
+        run.tally = tally_for(&tallies, pass);
+        pass->run(&run);
+
+        u64 new_size = code_size(prog);
+        run.tally->bytes_saved += (i64)(size - new_size);
+        size = new_size;
+        if (pass == options->print_after)
+            print_program(prog, stdout);
+        if (options->verify_each)
+            verify_program(prog, pass->name);
+    }
+    return tallies;
+}

@@ -1,0 +1,71 @@
+/* Clearing away what changes leave behind. */
+#include "passes/tidy.h"
+
+#include "analysis/reachable.h"
+#include "support/bitset.h"
+
+static void join_next(struct program *prog, struct block *block)
+{
+    struct block *next = block->next;
+    if (!block->count) {
+        block->insns = next->insns;
+    } else if (next->count && block->insns + block->count != next->insns) {
+        struct insn *insns = arena_allocate(&prog->arena, (block->count + next->count) * sizeof *insns);
+        memcpy(mempcpy(insns, block->insns, block->count * sizeof *insns), next->insns, next->count * sizeof *insns);
+        block->insns = insns;
+    }
+    block->count += next->count;
+    block->is_dead_end = next->is_dead_end;
+    block->next = next->next;
+}
+
+static bool can_join(const struct program *prog, const struct block *block, const u64 *labels)
+{
+    enum { LONGEST_COPY = 1024 }; /* Keeps a long row of blocks from taking quadratic time. */
+    const struct block *next = block->next;
+    return next && fall_through(prog, block) && !test_bit(labels, next->id) && !next->is_data && !next->alignment &&
+           !(block->count && ends_block(form_of(prog, last_insn(block)))) && block->count < LONGEST_COPY;
+}
+
+void join_blocks(struct program *prog)
+{
+    u64 *labels = find_labels(prog);
+    for_each_function(function, prog)
+        for_each_block(block, function)
+            while (!function->rigid && can_join(prog, block, labels))
+                join_next(prog, block);
+    free(labels);
+}
+
+void remove_blocks(struct program *prog, const u64 *kept)
+{
+    struct function *previous = NULL;
+    for (struct function **link = &prog->functions, *function; (function = *link);) {
+        for (struct block **at = &function->first; *at;)
+            if (test_bit(kept, (*at)->id))
+                at = &(*at)->next;
+            else
+                *at = (*at)->next;
+        if (!function->first) {
+            *link = function->next;
+            if (previous)
+                previous->falls_through = false;
+            continue;
+        }
+        function->falls_through &= fall_through(prog, last_block(function)) != NULL;
+        previous = function;
+        link = &function->next;
+    }
+}
+
+void remove_unreachable(struct pass_run *run, const u64 *reachable, const char *kind)
+{
+    u64 count = 0;
+    for_each_function(function, run->prog)
+        for_each_block(block, function)
+            count += !test_bit(reachable, block->id);
+    if (count && may_change(run, kind)) {
+        count_detail(run, kind, count - 1);
+        remove_blocks(run->prog, reachable);
+    }
+}

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "passes/pass.h"
+
+/* Joins each block to the one before, if that is the only way into it. */
+void join_blocks(struct program *prog);
+
+/* Removes every block that is not in the bitset, and each function that is left with none. */
+void remove_blocks(struct program *prog, const u64 *kept);
+
+/* The same as one change, for the result of find_reachable(). Each block that goes is counted under `kind`. */
+void remove_unreachable(struct pass_run *run, const u64 *reachable, const char *kind);
