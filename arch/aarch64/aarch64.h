@@ -11,8 +11,8 @@ enum {
     A64_BRANCH19,              /* b.cond, cbz, ldr (literal) */
     A64_BRANCH14,              /* tbz */
     A64_ADR,
-    A64_PAGE,  /* adrp */
-    A64_LO12,  /* add; then loads and stores, which scale the offset by 2, 4, 8 or 16. */
+    A64_PAGE, /* adrp */
+    A64_LO12, /* add; then loads and stores, which scale the offset by 2, 4, 8 or 16. */
     A64_LO12_2,
     A64_LO12_4,
     A64_LO12_8,

@@ -44,7 +44,8 @@ u32 aarch64_rebase_stack(struct program *prog, u32 id, int bytes)
     i64 offset = form->offset + bytes;
     if (!has_reg(form->reads | form->writes, A64_SP))
         return id;
-    if (has_reg(form->writes, A64_SP) || form->base != A64_SP || (form->flags & FORM_INDEXED) || form->offset < 0 || offset < 0)
+    if (has_reg(form->writes, A64_SP) || form->base != A64_SP || (form->flags & FORM_INDEXED) || form->offset < 0 ||
+        offset < 0)
         return 0;
 
     if ((form->flags & FORM_ADDS) && is_add_immediate(word))
@@ -81,7 +82,7 @@ bool aarch64_save_link(struct emitter *out, unsigned where)
     u32 row = out->model.row;
     if (row && !row_after_saving(out->prog, &row, where))
         return false;
-    u32 push_link = 0xf81f0ffe;          /* str x30, [sp, #-16]! */
+    u32 push_link = 0xf81f0ffe;         /* str x30, [sp, #-16]! */
     u32 copy_link = 0xaa1e03e0 | where; /* mov xN, x30 */
     emit(out, a64_form(out->prog, where == ON_STACK ? push_link : copy_link, FIELD_NONE), 0);
     out->model.row = row;
@@ -90,7 +91,7 @@ bool aarch64_save_link(struct emitter *out, unsigned where)
 
 void aarch64_restore_link(struct emitter *out, unsigned where)
 {
-    u32 pop_link = 0xf84107fe;                 /* ldr x30, [sp], #16 */
+    u32 pop_link = 0xf84107fe;                /* ldr x30, [sp], #16 */
     u32 copy_back = 0xaa0003fe | where << 16; /* mov x30, xN */
     emit(out, a64_form(out->prog, where == ON_STACK ? pop_link : copy_back, FIELD_NONE), 0);
 }

@@ -61,7 +61,8 @@ bool aarch64_avoid_errata(struct program *prog, struct function *function)
             u32 word = a64_word(form_of(prog, &block->insns[i])->bytes);
             struct cursor at = { block, i };
             bool ends_page = (block->address + 4 * (u64)i) % 4096 >= 0xff8;
-            if (is_access(word) ? finds_new_pair(prog, &at) : ends_page && is_adrp(word) && finds_page_fault(prog, &at, a64_rd(word))) {
+            if (is_access(word) ? finds_new_pair(prog, &at)
+                                : ends_page && is_adrp(word) && finds_page_fault(prog, &at, a64_rd(word))) {
                 move_out_of_line(prog, at.block, at.index);
                 return true;
             }

@@ -73,7 +73,8 @@ size_t aarch64_measure(const u8 *code, size_t available, u8 *field)
     u32 word = a64_word(code);
     if ((word & 0x7c000000) == 0x14000000)
         *field = A64_BRANCH26;
-    else if ((word & 0xff000000) == 0x54000000 || (word & 0x7e000000) == 0x34000000 || (word & 0x3b000000) == 0x18000000)
+    else if ((word & 0xff000000) == 0x54000000 || (word & 0x7e000000) == 0x34000000 ||
+             (word & 0x3b000000) == 0x18000000)
         *field = A64_BRANCH19;
     else if ((word & 0x7e000000) == 0x36000000)
         *field = A64_BRANCH14;

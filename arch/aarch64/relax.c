@@ -30,7 +30,8 @@ static u32 literal_load(u32 word)
 static bool is_word_aligned(const struct program *prog, target to)
 {
     const struct place *place = target_place(prog, to);
-    return address_of(prog, to) % 4 == 0 && (!place || place->block || prog->elf.sections.at[place->section].in.sh_addralign >= 4);
+    return address_of(prog, to) % 4 == 0 &&
+           (!place || place->block || prog->elf.sections.at[place->section].in.sh_addralign >= 4);
 }
 
 static void relax_user(struct pass_run *run, const struct block *block, struct insn *insn, bool all_near)

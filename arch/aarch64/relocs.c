@@ -66,7 +66,8 @@ struct reloc_use aarch64_classify_reloc(const struct reloc_site *site)
     if (use.role != RELOC_UNKNOWN || site->size != 4 || site->offset)
         return use;
     if (site->type >= R_AARCH64_MOVW_UABS_G0 && site->type <= R_AARCH64_MOVW_UABS_G3)
-        return (struct reloc_use){ .role = RELOC_DIRECT, .field = A64_SLICE_0 + (site->type - R_AARCH64_MOVW_UABS_G0) / 2 };
+        return (struct reloc_use){ .role = RELOC_DIRECT,
+                                   .field = A64_SLICE_0 + (site->type - R_AARCH64_MOVW_UABS_G0) / 2 };
 
     u32 word = a64_word(site->insn);
     use.role = role_of(site->type);

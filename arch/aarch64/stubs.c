@@ -43,7 +43,8 @@ static void undo_at_reloc(const struct elf_file *elf, const Elf64_Rela *rela)
 {
     u64 address = rela->r_offset;
     u32 type = ELF64_R_TYPE(rela->r_info);
-    if (type == R_AARCH64_CALL26 || type == R_AARCH64_JUMP26 || type <= R_AARCH64_PREL16 || type == R_PLT32 || type == R_GOTPCREL32)
+    if (type == R_AARCH64_CALL26 || type == R_AARCH64_JUMP26 || type <= R_AARCH64_PREL16 || type == R_PLT32 ||
+        type == R_GOTPCREL32)
         return;
     u8 *site = code_at(elf, address, 4);
     if (site && is_b(a64_word(site)))
@@ -117,9 +118,9 @@ static void read_page_stub(struct lifter *l, const struct section *section, u64 
 /* The veneers that reach anywhere keep the address in a word after their code. */
 static void read_literal_veneer(struct lifter *l, const struct section *section, u64 offset)
 {
-    static const u8 absolute[] = { 0x50, 0, 0, 0x58, 0, 2, 0x1f, 0xd6 }; /* ldr x16, .+8; br x16 */
-    static const u8 relative[] = { 0x90, 0, 0, 0x58, 0x11, 0, 0,    0x10,  /* ldr x16, .+16; adr x17, . */
-                                   0x10, 2, 0x11, 0x8b, 0,  2, 0x1f, 0xd6 }; /* add x16, x16, x17; br x16 */
+    static const u8 absolute[] = { 0x50, 0, 0, 0x58, 0, 2, 0x1f, 0xd6 };       /* ldr x16, .+8; br x16 */
+    static const u8 relative[] = { 0x90, 0, 0,    0x58, 0x11, 0, 0,    0x10,   /* ldr x16, .+16; adr x17, . */
+                                   0x10, 2, 0x11, 0x8b, 0,    2, 0x1f, 0xd6 }; /* add x16, x16, x17; br x16 */
     const struct elf_file *elf = &l->prog->elf;
     const u8 *code = section->bytes + offset;
     u64 address = section->in.sh_addr + offset, room = section->in.sh_size - offset;

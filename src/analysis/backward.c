@@ -91,7 +91,8 @@ void solve_backward(const struct program *prog, bool (*update)(void *context, co
         set_bit(stale, rank);
     for (u32 start = 0, restart; start < order.count; start = restart) {
         restart = order.count;
-        for (u32 rank = next_bit(stale, start, order.count); rank < order.count; rank = next_bit(stale, rank + 1, order.count)) {
+        for (u32 rank = next_bit(stale, start, order.count); rank < order.count;
+             rank = next_bit(stale, rank + 1, order.count)) {
             u32 id = order.at[rank];
             clear_bit(stale, rank);
             if (!update(context, prog->blocks.at[id]))

@@ -6,4 +6,5 @@
 
 /* Calls `update` for each block, mostly after those that it depends on, and again whenever one of those changes.
  * It returns whether the block's value changed. */
-void solve_backward(const struct program *prog, bool (*update)(void *context, const struct block *block), void *context);
+void solve_backward(const struct program *prog, bool (*update)(void *context, const struct block *block),
+                    void *context);

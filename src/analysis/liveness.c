@@ -1,5 +1,6 @@
-/* Each block gets a transfer from its start to the return of its function, which also serves as the summary of a call to
- * it. Each function gets the registers that are live once it has returned. Together they give what is live anywhere. */
+/* Each block gets a transfer from its start to the return of its function, which also serves as the summary of a call
+ * to it. Each function gets the registers that are live once it has returned. Together they give what is live anywhere.
+ */
 #include "analysis/liveness.h"
 
 #include "analysis/backward.h"
@@ -137,7 +138,8 @@ static void link_block(struct liveness *lv, const struct block *block, link_vec 
         const struct insn *insn = &block->insns[i];
         const struct form *form = form_of(prog, insn);
         const struct block *callee = is_call(form) ? branch_target(prog, insn) : NULL;
-        own->writes |= (form->writes & unrestored_at(prog, insn)) | (is_call(form) && !callee ? ~prog->arch->preserved : NO_REGS);
+        own->writes |=
+            (form->writes & unrestored_at(prog, insn)) | (is_call(form) && !callee ? ~prog->arch->preserved : NO_REGS);
         if (callee)
             add_link(lv, links, (struct link){ function->id, callee->function->id, t.keeps, unrestored_at(prog, insn) },
                      t.reads | all_if_rigid);
@@ -180,7 +182,8 @@ static void spread(struct liveness *lv, const link_vec *links, const u64 *restor
             const struct link *link = &links->at[i - 1];
             struct summary *from = &lv->functions[link->from], *to = &lv->functions[link->to];
             regset hidden = is_upwards && test_bit(restores_stack, link->from) ? stack : NO_REGS;
-            if (is_upwards ? grow(&from->writes, to->writes & link->unrestored & ~hidden) : grow(&to->returned, from->returned & link->keeps))
+            if (is_upwards ? grow(&from->writes, to->writes & link->unrestored & ~hidden)
+                           : grow(&to->returned, from->returned & link->keeps))
                 push(&work, is_upwards ? link->from : link->to);
         }
     free(last);

@@ -9,7 +9,8 @@
 void add_mark(struct elf_file *elf)
 {
     static const char owner[8] = "pleat";
-    struct section *note = add_section(elf, MARK_SECTION, (Elf64_Shdr){ .sh_type = SHT_NOTE, .sh_addralign = 4 }, SECTION_COPIED);
+    struct section *note =
+        add_section(elf, MARK_SECTION, (Elf64_Shdr){ .sh_type = SHT_NOTE, .sh_addralign = 4 }, SECTION_COPIED);
     write_uint(&note->output, 4, strlen(owner) + 1);
     write_uint(&note->output, 4, 0);
     write_uint(&note->output, 4, NT_VERSION);
@@ -82,7 +83,8 @@ static Elf64_Shdr new_header(const struct elf_file *elf, const struct section *s
         header.sh_info = elf->sections.at[header.sh_info].new_index;
 
     /* llvm-strip rejects a static program whose relocations for the loader name .symtab. */
-    if (header.sh_type == SHT_RELA && is_allocated(section) && elf->sections.at[section->in.sh_link].in.sh_type == SHT_SYMTAB)
+    if (header.sh_type == SHT_RELA && is_allocated(section) &&
+        elf->sections.at[section->in.sh_link].in.sh_type == SHT_SYMTAB)
         header.sh_link = 0;
     return header;
 }
@@ -112,7 +114,8 @@ void write_elf(struct elf_file *elf, u64 entry, int descriptor)
     header.e_shstrndx = elf->sections.at[header.e_shstrndx].new_index;
 
     Elf *out = elf_begin(descriptor, ELF_C_WRITE, NULL);
-    bool is_good = out && gelf_newehdr(out, ELFCLASS64) && gelf_update_ehdr(out, &header) && gelf_newphdr(out, header.e_phnum);
+    bool is_good =
+        out && gelf_newehdr(out, ELFCLASS64) && gelf_update_ehdr(out, &header) && gelf_newphdr(out, header.e_phnum);
     for (u32 i = 0; i < elf->new_segments.count; i++)
         is_good = is_good && gelf_update_phdr(out, (int)i, &elf->new_segments.at[i]);
     for_each(section, &elf->sections)

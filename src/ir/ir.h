@@ -128,7 +128,7 @@ struct program {
 
     /* Everything outside the code that holds an address. */
     vec(struct data_ref) data_refs;
-    vec(struct place) packed_relocs; /* The words that RELR relocates, in order. */
+    vec(struct place) packed_relocs;    /* The words that RELR relocates, in order. */
     vec(struct known_slot) known_slots; /* In order of `slot`. */
     struct symbol_place *symtab, *dynsym;
     target entry, anchor;

@@ -63,7 +63,8 @@ void print_program(const struct program *prog, FILE *out)
             fprintf(out, " (rigid: %s)", function->rigid);
         fputs(function->falls_through ? " (falls through)\n" : "\n", out);
         for_each_block(block, function) {
-            fprintf(out, ".L%u:%s%s\n", block->id, block->escapes ? " escapes" : "", block->is_dead_end ? " dead-end" : "");
+            fprintf(out, ".L%u:%s%s\n", block->id, block->escapes ? " escapes" : "",
+                    block->is_dead_end ? " dead-end" : "");
             for_each_insn(insn, block)
                 print_insn(prog, capstone, insn, out);
         }

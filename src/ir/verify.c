@@ -58,7 +58,8 @@ static void verify_function(struct verifier *v, const struct function *function)
     }
     const struct block *last = v->block;
     const struct function *next = function->next;
-    bool stops = last->is_dead_end || last->is_data || (last->count && is_terminator(form_of(v->prog, last_insn(last))));
+    bool stops =
+        last->is_dead_end || last->is_data || (last->count && is_terminator(form_of(v->prog, last_insn(last))));
     require(v, stops || function->falls_through, "control runs off the end");
     require(v, !function->falls_through || (next && next->section == function->section), "nothing to fall into");
     require(v, !next || next->section->in.sh_addr >= function->section->in.sh_addr, "sections are out of order");

@@ -69,7 +69,8 @@ static u32 best_waiting(const struct orderer *o)
     u32 best = 0;
     for (u32 i = 1; i < o->waiting_count; i++) {
         u64 padding = padding_before(o, o->waiting[i]), least = padding_before(o, o->waiting[best]);
-        if (padding < least || (padding == least && o->waiting[i].first->first->alignment > o->waiting[best].first->first->alignment))
+        if (padding < least ||
+            (padding == least && o->waiting[i].first->first->alignment > o->waiting[best].first->first->alignment))
             best = i;
     }
     return best;

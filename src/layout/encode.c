@@ -94,7 +94,8 @@ void write_packed_relocs(struct program *prog)
     for (u32 i = 0; i < words.count;) {
         write_uint(&table->output, WORD, words.at[i]);
         for (u64 base = words.at[i++] + WORD, map = 1; map; base += 63 * (u64)WORD) {
-            for (map = 0; i < words.count && words.at[i] - base < 63 * (u64)WORD && (words.at[i] - base) % WORD == 0; i++)
+            for (map = 0; i < words.count && words.at[i] - base < 63 * (u64)WORD && (words.at[i] - base) % WORD == 0;
+                 i++)
                 map |= (u64)2 << (words.at[i] - base) / WORD;
             if (map)
                 write_uint(&table->output, WORD, map | 1);
@@ -107,7 +108,8 @@ static void update_packed_size(const struct elf_file *elf)
 {
     const struct section *table = section_with_role(elf, SECTION_RELR);
     for_each(section, &elf->sections)
-        for (u64 at = 0; table && section->in.sh_type == SHT_DYNAMIC && at + sizeof(Elf64_Dyn) <= section->size; at += sizeof(Elf64_Dyn))
+        for (u64 at = 0; table && section->in.sh_type == SHT_DYNAMIC && at + sizeof(Elf64_Dyn) <= section->size;
+             at += sizeof(Elf64_Dyn))
             if (load_uint(section->bytes + at, WORD, elf->big_endian) == DT_RELRSZ)
                 store_uint(section->bytes + at + WORD, WORD, elf->big_endian, table->size);
 }

@@ -6,9 +6,9 @@
 /* A PT_LOAD of the output. */
 struct load {
     Elf64_Phdr in;
-    u32 first, end;   /* In `sections`. */
-    bool is_pinned;   /* Its address was chosen by hand. */
-    bool has_own_page; /* It shares no page of the file with the one before. */
+    u32 first, end;     /* In `sections`. */
+    bool is_pinned;     /* Its address was chosen by hand. */
+    bool has_own_page;  /* It shares no page of the file with the one before. */
     bool keeps_offsets; /* Its data moves only by whole pages. */
     Elf64_Phdr out;
 };

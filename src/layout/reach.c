@@ -108,7 +108,8 @@ static bool add_hop(struct mender *m, struct insn *insn, u64 address)
     struct program *prog = m->prog;
     u64 area = prog->branch_reach / 4, to = address_of(prog, insn->target), start = address & -area;
     struct function *host = function_before(m, to > address ? start + 3 * area : start - MIN(start, 2 * area));
-    if (distance_between(host->end, address) >= prog->branch_reach || distance_between(host->end, to) >= distance_between(address, to))
+    if (distance_between(host->end, address) >= prog->branch_reach ||
+        distance_between(host->end, to) >= distance_between(address, to))
         return false;
 
     struct emitter code = { prog, .model = *insn };
@@ -174,7 +175,8 @@ static enum reach_result mend_block(struct mender *m, struct block *block)
         const struct form *form = form_of(prog, insn);
         address -= form->size;
         if (form->field && !reaches(prog, insn, address))
-            result = (is_long_branch(prog, form) ? add_hop(m, insn, address) : widen(prog, block, i)) ? MENDED : BEYOND_REACH;
+            result = (is_long_branch(prog, form) ? add_hop(m, insn, address) : widen(prog, block, i)) ? MENDED
+                                                                                                      : BEYOND_REACH;
     }
     return result;
 }

@@ -20,7 +20,8 @@ static void add_load(struct plan *plan, const Elf64_Phdr *segment)
         const Elf64_Phdr *previous = &last_of(&plan->loads).in;
         u64 gap = segment->p_vaddr - (previous->p_vaddr + previous->p_memsz);
         load.is_pinned = gap > 3 * page_size(&load);
-        load.has_own_page = ((segment->p_flags | previous->p_flags) & PF_X) && segment->p_offset % page_size(&load) == 0;
+        load.has_own_page =
+            ((segment->p_flags | previous->p_flags) & PF_X) && segment->p_offset % page_size(&load) == 0;
     }
     push(&plan->loads, load);
 }
@@ -54,7 +55,9 @@ static struct section *relro_padding(struct plan *plan, bool is_wanted)
         padding->role = SECTION_REMOVED;
     if (padding || !is_wanted || !plan->last_relro)
         return padding && !is_dropped(padding) ? padding : NULL;
-    Elf64_Shdr header = { .sh_type = SHT_NOBITS, .sh_flags = SHF_ALLOC | SHF_WRITE, .sh_addralign = 1,
+    Elf64_Shdr header = { .sh_type = SHT_NOBITS,
+                          .sh_flags = SHF_ALLOC | SHF_WRITE,
+                          .sh_addralign = 1,
                           .sh_addr = input_end(plan->last_relro) };
     return add_section(elf, ".relro_padding", header, SECTION_RELRO_PADDING);
 }
@@ -76,7 +79,8 @@ void plan_segments(struct plan *plan, bool closes_relro)
     const Elf64_Phdr *next = elf->segments.at, *end = next + elf->segments.count;
     for_each(entry, &elf->by_address) {
         struct section *section = *entry;
-        for (; next < end && (next->p_type != PT_LOAD || next->p_vaddr <= section->in.sh_addr || !plan->loads.count); next++)
+        for (; next < end && (next->p_type != PT_LOAD || next->p_vaddr <= section->in.sh_addr || !plan->loads.count);
+             next++)
             if (next->p_type == PT_LOAD)
                 add_load(plan, next);
         if (section == padding && plan->last_relro)
@@ -153,7 +157,8 @@ static void place_load(struct plan *plan, struct load *load)
     for (u32 first = load->first; first < load->end;) {
         struct run run = run_at(plan, load, first, old_cursor);
         const struct section *leader = plan->sections.at[first];
-        u64 start = leader->role == SECTION_RELRO_PADDING ? cursor : align_like(cursor, leader->in.sh_addr, run.alignment);
+        u64 start =
+            leader->role == SECTION_RELRO_PADDING ? cursor : align_like(cursor, leader->in.sh_addr, run.alignment);
         if (first == load->first && !has_headers && !load->has_own_page) {
             out->p_offset += start - out->p_vaddr;
             out->p_vaddr = file_cursor = start;

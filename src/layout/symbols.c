@@ -34,7 +34,8 @@ static Elf64_Sym moved_symbol(const struct writer *w, Elf64_Sym symbol, const st
     if (symbol.st_shndx != SHN_ABS)
         symbol.st_shndx = (block ? section : &prog->elf.sections.at[symbol.st_shndx])->new_index;
     if (block && symbol.st_size) {
-        bool ends_early = end && test_bit(w->is_placed, end->id) && end->function == block->function && end->address >= symbol.st_value;
+        bool ends_early = end && test_bit(w->is_placed, end->id) && end->function == block->function &&
+                          end->address >= symbol.st_value;
         symbol.st_size = (ends_early ? end->address : block->function->end) - symbol.st_value;
     } else if (is_rebuilt(section)) {
         symbol.st_size = 0;

@@ -67,7 +67,8 @@ static void mark_loaded_bytes(struct lifter *l)
         if (kind_of(to) != TARGET_ORIGIN || !(form_at(l, insn)->flags & FORM_LOADS) || !has_mark(l, insn, MARK_REACHED))
             continue;
         u32 first = target_insn(l, to);
-        for (u32 i = first + 1; i < l->insns.count && l->insns.at[i].origin < id_of(to) + form_at(l, insn)->width; i++) {
+        for (u32 i = first + 1; i < l->insns.count && l->insns.at[i].origin < id_of(to) + form_at(l, insn)->width;
+             i++) {
             mark(l, i, MARK_LOADED);
             if (piece_of(l, i) != piece_of(l, first) && piece_of(l, i)->section == piece_of(l, first)->section)
                 glue(l, first, i, "code or data");

@@ -7,7 +7,7 @@ struct flow {
     struct boundaries boundaries;
     u32_vec work;
     u32_vec table_ids; /* By the id of its start in `boundaries`, one more than the id of a table. */
-    unsigned marks; /* For each instruction reached. */
+    unsigned marks;    /* For each instruction reached. */
 };
 
 static void add_edge(struct flow *f, u32 from, u32 to)

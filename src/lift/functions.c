@@ -90,7 +90,8 @@ static void make_functions(struct lifter *l)
     struct function **link = &l->prog->functions;
     for (u32 index = 0; index < l->pieces.count;) {
         const struct piece *first = &l->pieces.at[index];
-        struct builder b = { l, .function = new_function(l->prog, first->section, first->is_plt ? FUNCTION_PLT : FUNCTION_INPUT) };
+        struct builder b = { l, .function = new_function(l->prog, first->section,
+                                                         first->is_plt ? FUNCTION_PLT : FUNCTION_INPUT) };
         b.function->rigid = first->rigid;
         for (u32 last = index; index <= last; index++) {
             const struct piece *piece = &l->pieces.at[index];

@@ -153,7 +153,8 @@ static void check_symbols(struct lifter *l, const string_vec *keep)
 
 static void check_patch_tables(struct lifter *l)
 {
-    static const char *const names[] = { "__patchable_function_entries", "__mcount_loc", "xray_*", ".note.stapsdt", NULL };
+    static const char *const names[] = { "__patchable_function_entries", "__mcount_loc", "xray_*", ".note.stapsdt",
+                                         NULL };
     const struct elf_file *elf = &l->prog->elf;
     bool *is_patch_table = allocate(elf->sections.count, sizeof *is_patch_table);
     for_each(section, &elf->sections)

@@ -53,8 +53,8 @@ struct candidate {
 
 static u64 entry_at(const struct candidate *c, u64 address)
 {
-    u64 entry = load_uint(c->section->bytes + (address - c->section->in.sh_addr), c->shape->width,
-                          c->l->prog->elf.big_endian);
+    u64 entry =
+        load_uint(c->section->bytes + (address - c->section->in.sh_addr), c->shape->width, c->l->prog->elf.big_endian);
     return c->shape->is_signed ? (u64)sign_extend(entry, 8 * c->shape->width) : entry;
 }
 
@@ -89,7 +89,8 @@ static bool is_padding(const struct candidate *c, u64 from, u64 to)
     return true;
 }
 
-static bool read_cases_in_data(const struct candidate *c, const struct boundaries *b, u64 start, struct jump_table *table)
+static bool read_cases_in_data(const struct candidate *c, const struct boundaries *b, u64 start,
+                               struct jump_table *table)
 {
     u64 width = table->width;
     u64 limit = MIN(input_end(c->section), first_above(b->symbols.at, b->symbols.count, start));
@@ -135,7 +136,8 @@ bool read_switch(struct lifter *l, struct boundaries *boundaries, u32 jump, stru
     if (!l->prog->arch->match_switch(l, jump, shape))
         return false;
     u64 start = input_address(l, shape->table);
-    struct candidate c = { l, shape, piece_of(l, jump), section_at(&l->prog->elf, start), input_address(l, shape->base) };
+    struct candidate c = { l, shape, piece_of(l, jump), section_at(&l->prog->elf, start),
+                           input_address(l, shape->base) };
     if (!c.section || !c.section->bytes || (c.section->in.sh_flags & SHF_WRITE))
         return false;
     intern(&boundaries->tables, &start, sizeof start);

@@ -49,7 +49,7 @@ tally_vec run_passes(struct program *prog, const struct options *options)
     u64 size = code_size(prog);
     for_each(entry, &options->passes) {
         const struct pass *pass = *entry;
-        set_progress(pass->name);
+        set_progress("%s", pass->name);
         run.tally = tally_for(&tallies, pass);
         pass->run(&run);
 

@@ -33,7 +33,8 @@ static bool may_stand_alone(const struct program *prog, target to)
     const struct place *place = target_place(prog, to);
     const struct block *block = block_holding(prog, to);
     const struct section *section = block ? block->function->section : &prog->elf.sections.at[place->section];
-    return (!section->index || section->in.sh_addralign >= 1 << PAGE_BITS) && address_of(prog, to) % (1 << PAGE_BITS) == 0;
+    return (!section->index || section->in.sh_addralign >= 1 << PAGE_BITS) &&
+           address_of(prog, to) % (1 << PAGE_BITS) == 0;
 }
 
 /* The high part of an address is no argument and no result, so it is dead unless an instruction names its register. */
@@ -102,7 +103,8 @@ static struct block *passes_on_to(const struct program *prog, const struct block
     return prog->arch->veneer_target ? target_block(prog, prog->arch->veneer_target(prog, block)) : NULL;
 }
 
-static bool can_branch_to(const struct program *prog, const struct block *from, const struct insn *insn, const struct block *to)
+static bool can_branch_to(const struct program *prog, const struct block *from, const struct insn *insn,
+                          const struct block *to)
 {
     unsigned reach = field_of(prog->arch, form_of(prog, insn)->field)->reach;
     return is_near(prog, from, to->id, reach) || (to->function == from->function && !to->function->has_tables);
@@ -123,7 +125,8 @@ static void thread_branch(struct pass_run *run, const struct block *block, struc
 
 static bool is_plain_jump(const struct program *prog, const struct insn *insn)
 {
-    return insn && form_of(prog, insn)->kind == INSN_JUMP && !any_reg(form_of(prog, insn)->writes) && branch_target(prog, insn);
+    return insn && form_of(prog, insn)->kind == INSN_JUMP && !any_reg(form_of(prog, insn)->writes) &&
+           branch_target(prog, insn);
 }
 
 /* The first instruction after the block, if nothing but that block's last lies between. */
