@@ -7,6 +7,7 @@
  *     br   x1                          br   x2
  */
 #include "aarch64/aarch64.h"
+#include "aarch64/values.h"
 #include "lift/lifter.h"
 
 enum { CONDITION_LO = 3, CONDITION_LS = 9, LONGEST_GUARD = 64 };
@@ -23,36 +24,58 @@ static target address_made_by(const struct lifter *l, u32 insn)
     return is_adr(word) || is_add_immediate(word) ? l->insns.at[insn].target : 0;
 }
 
-/* The source of a move or a zero extension, whose result is never the greater. */
-static unsigned narrowed_register(u32 word)
+static unsigned moved_register(u32 word)
 {
-    if ((word & 0x7fe0ffe0) == 0x2a0003e0) /* mov */
-        return a64_rm(word);
-    return (word & 0x7f800000) == 0x12000000 ? a64_rn(word) : NO_REG; /* and #mask */
+    return (word & 0x7fe0ffe0) == 0x2a0003e0 ? a64_rm(word) : NO_REG;
 }
 
-/* Looks back for `cmp index, #n` and an unsigned branch on it. */
+static bool is_mask(u32 word)
+{
+    return (word & 0x7f800000) == 0x12000000; /* and xd, xn, #mask */
+}
+
+/* What is known of the index while we look back for its bound. */
+struct guard {
+    unsigned index, compared; /* The registers that hold it, or something no smaller, and what was compared. */
+    int condition;
+    u64 compared_below, most_cases;
+};
+
+static void step_back(struct guard *g, const struct form *form, u32 word)
+{
+    if ((word & 0x7fc0001f) == 0x7100001f && g->condition >= 0) { /* cmp xn, #imm */
+        g->compared = a64_rn(word);
+        g->compared_below = bits(word, 21, 10) + (g->condition == CONDITION_LS);
+    }
+    if (has_reg(form->writes, A64_FLAGS))
+        g->condition = -1;
+    if (has_reg(form->writes, g->compared))
+        g->compared = moved_register(word);
+    if (has_reg(form->writes, g->index) && is_mask(word))
+        g->most_cases = MIN(g->most_cases, (u64)(u32)aarch64_bit_pattern(bits(word, 22, 10)) + 1);
+    if (has_reg(form->writes, g->index))
+        g->index = is_mask(word) ? a64_rn(word) : moved_register(word);
+    if (g->index == g->compared && g->index != NO_REG)
+        g->most_cases = MIN(g->most_cases, g->compared_below);
+}
+
+/* Looks back for a mask, or for `cmp index, #n` and an unsigned branch on it. */
 static u64 most_cases(const struct lifter *l, u32 insn, unsigned index)
 {
-    int condition = -1;
-    for (int length = 0; length < LONGEST_GUARD && index != NO_REG; length++) {
+    struct guard g = { index, NO_REG, .condition = -1, .most_cases = UINT64_MAX };
+    for (int length = 0; length < LONGEST_GUARD && g.index != NO_REG && g.index != g.compared; length++) {
         u32 before = sole_predecessor(l, insn), word = word_at_insn(l, before);
         if (before == NO_INSN || is_call(form_at(l, before)))
             break;
         if ((word & 0xff000010) == 0x54000000) { /* b.cond */
             int holds = (int)bits(word, 3, 0) ^ (target_insn(l, l->insns.at[before].target) != insn);
             if (holds == CONDITION_LS || holds == CONDITION_LO)
-                condition = holds;
+                g.condition = holds;
         }
-        if ((word & 0x7fc0001f) == 0x7100001f && a64_rn(word) == index && condition >= 0) /* cmp */
-            return bits(word, 21, 10) + (condition == CONDITION_LS);
-        if (has_reg(form_at(l, before)->writes, A64_FLAGS))
-            condition = -1;
-        if (has_reg(form_at(l, before)->writes, index))
-            index = narrowed_register(word);
+        step_back(&g, form_at(l, before), word);
         insn = before;
     }
-    return UINT64_MAX;
+    return g.most_cases;
 }
 
 static bool match_load(struct lifter *l, u32 load, struct switch_shape *shape)

@@ -38,8 +38,10 @@ static struct transfer callee_of(const struct liveness *lv, const struct insn *c
     struct transfer transfer = transfer_of(lv, callee);
 
     /* Saving a register is no use of what it holds. Fragments of functions are one block, and save nothing. */
-    if (lv->only_named && callee->next && !is_generated(callee->function))
+    if (lv->only_named && callee->next && !is_generated(callee->function)) {
         transfer.reads &= ~lv->prog->arch->preserved;
+        transfer.keeps |= lv->prog->arch->preserved;
+    }
     return transfer;
 }
 

@@ -39,6 +39,7 @@ struct block *split_block(struct program *prog, struct block *block, u32 index)
     rest->insns = block->insns + index;
     rest->count = block->count - index;
     rest->origin = rest->count ? rest->insns->origin : block->origin;
+    rest->heat = block->heat;
     rest->is_dead_end = block->is_dead_end;
     block->count = index;
     block->is_dead_end = false;

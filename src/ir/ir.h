@@ -48,6 +48,7 @@ struct block {
     u64 address; /* The input's until layout gives a new one. */
     u32 count, id;
     u32 origin;
+    float heat; /* The bytes that it is worth to run one instruction fewer here. */
 
     u8 alignment;           /* The address stays the same modulo 2^alignment. */
     bool escapes : 1;       /* Code that we cannot see may come here. */
@@ -55,6 +56,7 @@ struct block {
     bool is_pad : 1;        /* The unwinder may come here. */
     bool is_data : 1;       /* Holds no instructions. */
     bool is_dead_end : 1;   /* Ends in a call or trap that does not come back. */
+    bool is_shared : 1;     /* Other functions call or jump here, in place of code of their own. */
     bool returns_twice : 1; /* A PLT entry for setjmp or its like. */
 };
 

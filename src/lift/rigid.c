@@ -8,7 +8,7 @@ enum { MOST_GOTO_EDGES = 1 << 20 };
 struct survey {
     u32_vec jumps; /* Indirect, and not through a table that we know. */
     u32 labels;
-    bool has_unused_code, takes_own_address, has_escaped_data;
+    bool has_unused_code, takes_own_address, has_pool;
 };
 
 /* Only the unwinder's own entry points, and other code that returns in strange ways, save a result register. */
@@ -35,12 +35,9 @@ static void check_target(struct lifter *l, struct piece *piece, u32 insn, struct
 static void check_insn(struct lifter *l, struct piece *piece, u32 insn, struct survey *survey)
 {
     const struct insn *here = &l->insns.at[insn];
-    if (has_mark(l, insn, MARK_ESCAPES) && insn != piece->first) {
-        if (has_mark(l, insn, MARK_DATA))
-            survey->has_escaped_data = true;
-        else
-            make_rigid(piece, "inner address taken");
-    }
+    if (has_mark(l, insn, MARK_ESCAPES) && insn != piece->first && (piece->is_code || !has_mark(l, insn, MARK_DATA)))
+        make_rigid(piece, "inner address taken");
+    survey->has_pool |= has_mark(l, insn, MARK_LOADED);
     if (insn >= piece->declared_end && has_mark(l, insn, MARK_ESCAPES | MARK_GOTO_LABEL | MARK_DATA))
         glue_to_next(l, piece, "padding in use");
     if (has_mark(l, insn, MARK_REACHED) && form_at(l, insn)->kind == INSN_INVALID)
@@ -74,8 +71,7 @@ static void check_jumps(struct lifter *l, struct piece *piece, const struct surv
             make_rigid(piece, "inner address taken");
         return;
     }
-    if (survey->has_unused_code || survey->has_escaped_data ||
-        (u64)survey->labels * survey->jumps.count > MOST_GOTO_EDGES)
+    if (survey->has_unused_code || (u64)survey->labels * survey->jumps.count > MOST_GOTO_EDGES)
         make_rigid(piece, "indirect jump not understood");
     if (!survey->labels && !survey->takes_own_address)
         return;
@@ -119,6 +115,8 @@ static void check_piece(struct lifter *l, struct piece *piece)
         check_insn(l, piece, insn, &survey);
     check_jumps(l, piece, &survey);
     free(survey.jumps.at);
+    if (survey.has_pool && survey.takes_own_address)
+        make_rigid(piece, "may hold distances");
     if (!piece->is_code && !piece->name)
         check_nameless(l, piece);
     if (piece != l->pieces.at && is_bare_jump(l, piece - 1) && is_bare_jump(l, piece) &&

@@ -1,9 +1,11 @@
 /* Walks backwards from an instruction, along every path, to the instructions that set a register. */
 #include "lift/lifter.h"
+#include "semantics.h"
 
 enum {
     MOST_STEPS = 1 << 17, /* Keeps a giant function with many switches from taking quadratic time. */
     LONGEST_FRAGMENT = 64,
+    SLOT = MAX_REGS, /* Stands for the one stack slot that a trace may follow. */
 };
 
 struct question {
@@ -17,6 +19,9 @@ struct trace {
     bool meets_entry; /* On some path, the value comes from the caller or a callee. */
     bool is_lost;
     bool has_met_label;
+    bool follows_spills;
+    u8 slot_base; /* NO_REG until we meet a reload. */
+    i64 slot_offset;
 };
 
 static void ask(struct trace *t, u32 insn, unsigned reg)
@@ -70,17 +75,64 @@ static bool call_sets(const struct lifter *l, u32 call, unsigned reg)
     return false;
 }
 
-static struct trace trace(struct lifter *l, u32 insn, unsigned reg)
+/* Where a load or store that only copies registers keeps `reg`, or the register that it keeps at `*offset`. */
+static unsigned spilled_register(const struct lifter *l, const struct form *form, unsigned reg, i64 *offset)
 {
-    struct trace t = { .l = l };
+    const struct semantics *semantics = l->prog->arch->semantics;
+    u8 regs[MAX_MOVED];
+    unsigned count = semantics && !form->step ? semantics->moved_registers(form, regs) : 0;
+    for (unsigned i = 0; i < count; i++) {
+        i64 at = form->offset + (i64)i * form->width / count;
+        if (reg == NO_REG ? at == *offset : regs[i] == reg) {
+            *offset = at;
+            return regs[i];
+        }
+    }
+    return NO_REG;
+}
+
+static bool is_reload(struct trace *t, const struct form *form, unsigned reg)
+{
+    const struct arch *arch = t->l->prog->arch;
+    i64 offset = 0;
+    if (!t->follows_spills || !(form->flags & FORM_LOADS) || spilled_register(t->l, form, reg, &offset) == NO_REG ||
+        (form->base != arch->stack_pointer && form->base != arch->semantics->frame_pointer))
+        return false;
+    if (t->slot_base == NO_REG) {
+        t->slot_base = form->base;
+        t->slot_offset = offset;
+    }
+    return t->slot_base == form->base && t->slot_offset == offset;
+}
+
+/* A compiler reaches a slot that it spills to through one register, and lets no callee know of it. */
+static void follow_slot(struct trace *t, u32 insn)
+{
+    const struct form *form = form_at(t->l, insn);
+    bool overlaps = (form->flags & FORM_STORES) && form->base == t->slot_base && !(form->flags & FORM_INDEXED) &&
+                    form->offset < t->slot_offset + 8 && t->slot_offset < form->offset + form->width;
+    unsigned reg = overlaps ? spilled_register(t->l, form, NO_REG, &t->slot_offset) : SLOT;
+    if (reg == NO_REG || has_reg(form->writes, t->slot_base))
+        t->is_lost = true;
+    else
+        ask_predecessors(t, insn, reg);
+}
+
+static struct trace trace(struct lifter *l, u32 insn, unsigned reg, bool follows_spills)
+{
+    struct trace t = { .l = l, .follows_spills = follows_spills, .slot_base = NO_REG };
     l->visit++;
     ask_predecessors(&t, insn, reg);
     for (u32 steps = 0; t.work.count && !t.is_lost; steps++) {
         struct question q = pop(&t.work);
         const struct form *form = form_at(l, q.insn);
         t.is_lost = steps == MOST_STEPS;
-        if ((form->flags & FORM_ADDS) && !form->offset && form->dest == q.reg)
+        if (q.reg == SLOT)
+            follow_slot(&t, q.insn);
+        else if ((form->flags & FORM_ADDS) && !form->offset && form->dest == q.reg)
             ask_predecessors(&t, q.insn, form->base);
+        else if (has_reg(form->writes, q.reg) && is_reload(&t, form, q.reg))
+            ask_predecessors(&t, q.insn, SLOT);
         else if (has_reg(form->writes, q.reg))
             push(&t.definitions, q.insn);
         else if (is_call(form) && call_sets(l, q.insn, q.reg))
@@ -101,7 +153,7 @@ static bool same_value(const struct lifter *l, u32 a, u32 b)
 
 u32 trace_definition(struct lifter *l, u32 insn, unsigned reg)
 {
-    struct trace t = trace(l, insn, reg);
+    struct trace t = trace(l, insn, reg, true);
     u32 found = t.is_lost || t.meets_entry || !t.definitions.count ? NO_INSN : t.definitions.at[0];
     for_each(other, &t.definitions)
         if (found != NO_INSN && !same_value(l, found, *other))
@@ -114,7 +166,7 @@ bool is_loaded_value(struct lifter *l, u32 insn, unsigned reg)
 {
     if (form_at(l, insn)->flags & FORM_LOADS)
         return true;
-    struct trace t = trace(l, insn, reg);
+    struct trace t = trace(l, insn, reg, false);
     bool is_loaded = !t.is_lost;
     for_each(definition, &t.definitions)
         is_loaded &= (form_at(l, *definition)->flags & FORM_LOADS) != 0;
