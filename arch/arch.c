@@ -1,12 +1,16 @@
 #include "arch.h"
 
 #include "aarch64/aarch64.h"
+#include "ppc64/ppc64.h"
 #include "support/diag.h"
 
 const struct arch *arch_of(const struct elf_file *elf)
 {
     if (elf->header.e_machine == EM_AARCH64)
         return &aarch64;
-    refuse("built for a CPU that pleat does not know (ELF machine %u); build it for aarch64, or leave it as it is",
+    if (elf->header.e_machine == EM_PPC64)
+        return ppc64_for(elf);
+    refuse("built for a CPU that pleat does not know (ELF machine %u); build it for aarch64 or ppc64, or leave it as "
+           "it is",
            elf->header.e_machine);
 }

@@ -11,10 +11,11 @@ struct semantics;
 /* What an emitted relocation says about the field that the instruction really has. */
 enum reloc_role {
     RELOC_UNKNOWN,
-    RELOC_IGNORED, /* A marker, a constant, or an instruction that the linker relaxed away. */
-    RELOC_DIRECT,  /* The field holds the symbol's address, or that of its PLT entry. */
-    RELOC_BRANCH,  /* The same, or that of a veneer. */
-    RELOC_SLOT,    /* It holds the address of a GOT slot that holds the symbol's. */
+    RELOC_IGNORED,   /* A marker, a constant, or an instruction that the linker relaxed away. */
+    RELOC_DIRECT,    /* The field holds the symbol's address, or that of its PLT entry. */
+    RELOC_BRANCH,    /* The same, or that of a veneer. */
+    RELOC_SLOT,      /* It holds the address of a GOT slot that holds the symbol's. */
+    RELOC_CALL_SLOT, /* The same, for a slot that serves only calls. */
 
     /* It holds the address of a slot for thread-local storage. One symbol may have one of each kind. */
     RELOC_TLS_OFFSET_SLOT,
@@ -57,6 +58,7 @@ struct arch {
     regset preserved;    /* By every function that follows the ABI. */
     regset results;      /* May hold what such a function returns. */
     regset never_passed; /* No call through a pointer or a PLT entry passes anything in these. */
+    regset never_kept;   /* No such call expects to find these as they were. */
     regset temporaries;  /* Can hold the link register. All are below 32. */
 
     const struct semantics *semantics;
@@ -77,10 +79,17 @@ struct arch {
 
     /* Lifting. */
     u32 relative_reloc, irelative_reloc;
-    const i64 *address_tags; /* The CPU's own dynamic tags that hold an address, ending with DT_NULL. */
+    u32 irelative_call_reloc; /* If PLT slots have a type of their own. */
+    const i64 *address_tags;  /* The CPU's own dynamic tags that hold an address, ending with DT_NULL. */
 
     /* Refuses what this CPU's linkers get wrong, sets the anchor, and undoes the linker's patches. */
     void (*prepare)(struct program *prog);
+
+    /* Optional. Lists the linker's code in the lifter's `stubs`, where no function symbol shows it. */
+    void (*find_stubs)(struct lifter *lifter);
+
+    /* Optional. How many of a function's last bytes only describe it. They go the way of padding. */
+    size_t (*trailer_size)(const u8 *code, size_t size);
 
     /* Returns the length of the instruction, from 1 to `available`, and its pc-relative field if it has one. */
     size_t (*measure)(const u8 *code, size_t available, u8 *field);
@@ -119,6 +128,9 @@ struct arch {
     /* Optional. Cures the first instruction that would meet a hardware fault at the function's present address, and
      * returns whether there was one. */
     bool (*avoid_errata)(struct program *prog, struct function *function);
+
+    /* Optional. Corrects what a symbol says of the code that now starts at `block`. */
+    void (*adjust_symbol)(const struct program *prog, Elf64_Sym *symbol, const struct block *block);
 };
 
 /* Refuses a file for any other CPU. */

@@ -214,7 +214,8 @@ static void summarize_functions(struct liveness *lv)
     /* An unknown caller may count on any register, except one that carries nothing and that the function spoils. */
     for (u32 id = 0; id < lv->function_count && !lv->only_named; id++)
         if (test_bit(escapes, id))
-            lv->functions[id].returned |= ~(prog->arch->never_passed & lv->functions[id].writes);
+            lv->functions[id].returned |=
+                ~(prog->arch->never_passed & lv->functions[id].writes) & ~prog->arch->never_kept;
     spread(lv, &links, restores_stack, false);
     free(links.at);
     free(restores_stack);
@@ -234,7 +235,7 @@ static struct liveness *compute(const struct program *prog, bool only_named, str
 
 struct liveness *compute_liveness(const struct program *prog)
 {
-    return compute(prog, false, (struct transfer){ ~prog->arch->never_passed, ALL_REGS });
+    return compute(prog, false, (struct transfer){ ~prog->arch->never_passed, ~prog->arch->never_kept });
 }
 
 struct liveness *compute_named_uses(const struct program *prog)

@@ -83,7 +83,7 @@ struct function {
     u32 input_size;
     u8 kind;            /* enum function_kind */
     bool falls_through; /* Runs on into `next`, which must stay next. */
-    bool has_tables;    /* A jump table measures distances inside it, so no stretch of it may grow. */
+    bool has_tables;    /* A narrow jump table measures distances inside it, so no stretch of it may grow. */
     bool is_kept;       /* Named by --keep: rigid, and never removed. */
 };
 
@@ -112,8 +112,15 @@ struct known_slot {
 
 struct symbol_place {
     struct place at;
-    u32 end_block; /* A symbol in code ends where this starts; if 0, with its function. */
+    u32 end_block;     /* A symbol in code ends where this starts; if 0, with its function. */
+    target descriptor; /* If not 0, the symbol's value: data that leads to the code at `at`. */
     bool is_dropped;
+};
+
+/* A word of an unused descriptor. It holds the address of a symbol's code, or 0 once that is gone. */
+struct symbol_ref {
+    struct place at;
+    u32 symbol;
 };
 
 struct program {
@@ -134,6 +141,8 @@ struct program {
     vec(struct known_slot) known_slots; /* In order of `slot`. */
     struct symbol_place *symtab, *dynsym;
     target entry, anchor;
+    const struct section *descriptors; /* Where pointers to functions point, if not at their code. */
+    vec(struct symbol_ref) symbol_refs;
 
     /* See unwind/unwind.h. */
     struct interner rows, expressions;

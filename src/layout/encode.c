@@ -79,6 +79,20 @@ static bool encode_data_ref(const struct program *prog, const struct data_ref *r
     return write_address(prog->arch, ref->field, &spot, address_of(prog, ref->target));
 }
 
+static void encode_symbol_refs(const struct program *prog)
+{
+    u64 *is_placed = new_bitset(prog->blocks.count);
+    for_each_function(function, prog)
+        for_each_block(block, function)
+            set_bit(is_placed, block->id);
+    for_each(ref, &prog->symbol_refs) {
+        struct place code = prog->symtab[ref->symbol].at;
+        store_uint(output_bytes(prog, ref->at), WORD, prog->elf.big_endian,
+                   test_bit(is_placed, code.block) ? place_address(prog, code) : 0);
+    }
+    free(is_placed);
+}
+
 /* An even entry is an address. An odd one is a bitmap of the 63 words that come next. */
 void write_packed_relocs(struct program *prog)
 {
@@ -122,6 +136,8 @@ bool encode_program(struct program *prog)
         fits = fits && (!test_bit(used_tables, i) || encode_table(prog, &prog->tables.at[i]));
     for_each(ref, &prog->data_refs)
         fits = fits && encode_data_ref(prog, ref);
+    if (prog->symbol_refs.count)
+        encode_symbol_refs(prog);
     update_packed_size(&prog->elf);
     free(used_tables);
     return fits;

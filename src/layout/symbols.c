@@ -33,12 +33,18 @@ static Elf64_Sym moved_symbol(const struct writer *w, Elf64_Sym symbol, const st
         return symbol;
     if (symbol.st_shndx != SHN_ABS)
         symbol.st_shndx = (block ? section : &prog->elf.sections.at[symbol.st_shndx])->new_index;
+    if (block && prog->arch->adjust_symbol)
+        prog->arch->adjust_symbol(prog, &symbol, block);
     if (block && symbol.st_size) {
         bool ends_early = end && test_bit(w->is_placed, end->id) && end->function == block->function &&
                           end->address >= symbol.st_value;
         symbol.st_size = (ends_early ? end->address : block->function->end) - symbol.st_value;
     } else if (is_rebuilt(section)) {
         symbol.st_size = 0;
+    }
+    if (place->descriptor) {
+        symbol.st_value = address_of(prog, place->descriptor);
+        symbol.st_shndx = prog->descriptors->new_index;
     }
     return symbol;
 }

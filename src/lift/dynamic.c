@@ -66,6 +66,7 @@ void find_dynamic_words(struct lifter *l)
                 continue;
             struct word *word = word_at(l, rela->r_offset);
             word->is_dynamic = true;
+            word->addend = ELF64_R_TYPE(rela->r_info) == l->prog->arch->relative_reloc ? rela->r_addend : 0;
             if (symbol && symbol < elf->dynsym.count)
                 word->import = symbol_name(&elf->dynsym, &elf->dynsym.at[symbol]);
         }
@@ -74,6 +75,8 @@ void find_dynamic_words(struct lifter *l)
 
 static target stored_target(struct lifter *l, u64 at, u64 value)
 {
+    if (word_at(l, at)->is_retired)
+        return address_target(l, at);
     target named = word_at(l, at)->named;
     return named && input_address(l, named) == value ? named : address_target(l, value);
 }
@@ -95,7 +98,7 @@ static void read_dynamic_reloc(struct lifter *l, const struct section *table, u6
 
     u32 type = ELF64_R_TYPE(rela->r_info);
     u64 initial = initial_value(l, section, rela->r_offset);
-    if (type == arch->relative_reloc || type == arch->irelative_reloc) {
+    if (type == arch->relative_reloc || type == arch->irelative_reloc || type == arch->irelative_call_reloc) {
         target to = stored_target(l, rela->r_offset, rela->r_addend);
         add_data_ref(l, place_in(table, offset + offsetof(Elf64_Rela, r_addend)), FIELD_ABS64, to);
         last_of(&l->prog->data_refs).holder = section->index;

@@ -98,6 +98,8 @@ static void adopt_table(struct flow *f, u32 jump, const struct switch_shape *sha
     u32 first = target_insn(l, shape->table);
     for (u32 i = 0; first != NO_INSN && i < table.targets.count * table.width; i++)
         mark(l, insn_at(l, id_of(shape->table) + i), i ? MARK_TABLE : MARK_TABLE | MARK_LABEL);
+    if (first != NO_INSN)
+        l->scanned.at[first].marks &= ~MARK_ESCAPES; /* Its address was taken only for this. */
 
     u64 address = input_address(l, shape->table);
     u32 start = find_interned(&f->boundaries.tables, &address, sizeof address);
@@ -143,7 +145,7 @@ static void check_tables(struct flow *f)
             continue;
         if (read_switch(l, &f->boundaries, *jump, &shape, &table) && covers(adopted, &table)) {
             mark(l, shape.base_insn, MARK_SWITCH_BASE);
-            piece_of(l, *jump)->has_tables = true;
+            piece_of(l, *jump)->has_tables |= table.width < 4;
         } else {
             make_rigid(piece_of(l, *jump), "jump table not understood");
         }

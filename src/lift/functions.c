@@ -46,7 +46,8 @@ static void begin_block(struct builder *b, u32 insn)
     if (!b->aligned || (!b->function->rigid && !(is_data && follows_data)))
         b->aligned = block;
     u8 alignment = natural_alignment(section, block->address);
-    bool is_loose = has_mark(l, insn, MARK_TABLE) || !(b->function->rigid || is_data || block->escapes);
+    bool is_loose =
+        has_mark(l, insn, MARK_TABLE) || !(b->function->rigid || is_data || (block->escapes && !l->prog->descriptors));
     if (!is_loose && (block == b->aligned || has_mark(l, insn, MARK_LABEL)))
         b->aligned->alignment = MAX(b->aligned->alignment, alignment);
 }

@@ -4,6 +4,7 @@ static void free_lifter(struct lifter *l)
 {
     free_frames(&l->frames);
     free_interner(&l->word_ids);
+    free(l->stubs.at);
     free(l->pieces.at);
     free(l->scanned.at);
     free(l->starts);
@@ -29,6 +30,7 @@ void lift_program(struct program *prog, const string_vec *keep)
     read_references(&l);
     decode_instructions(&l);
     read_unwind_data(&l);
+    weaken_unused_descriptors(&l);
 
     /* All references are known, except those in jump tables, which only the flow of control shows. */
     find_dead_ends(&l);

@@ -55,7 +55,7 @@ struct spot insn_spot(const struct lifter *l, const struct section *section, u32
 
 bool is_filler(const struct lifter *l, u32 insn)
 {
-    return l->prog->arch->is_filler(bytes_at(l, insn), l->scanned.at[insn].size);
+    return has_mark(l, insn, MARK_TRAILER) || l->prog->arch->is_filler(bytes_at(l, insn), l->scanned.at[insn].size);
 }
 
 void make_rigid(struct piece *piece, const char *reason)

@@ -28,6 +28,7 @@ enum mark {
     MARK_TWICE = 1 << 15,       /* In one for a function that returns twice. */
     MARK_FALLEN_INTO = 1 << 16,
     MARK_DATA = 1 << 17, /* Settled: it is copied as it is. */
+    MARK_TRAILER = 1 << 18,
 };
 
 struct scanned {
@@ -54,9 +55,17 @@ struct edge {
     u32 from, next;
 };
 
+/* Code that the linker wrote. A size of 0 reaches to the next function. */
+struct stub {
+    u64 address, size;
+    const char *name;
+    bool is_plt;
+};
+
 struct lifter {
     struct program *prog;
     struct frames frames;
+    vec(struct stub) stubs;
     vec(struct piece) pieces;
 
     insn_vec insns;
@@ -78,7 +87,9 @@ struct word {
     const char *import; /* The symbol that the loader stores here. */
     target named;       /* What an emitted relocation says it points to. */
     target holds;       /* What it points to once loaded, if no other file has a say. */
+    u64 addend;         /* Of the relative relocation that fills it. */
     bool is_dynamic, is_patched, is_slot;
+    bool is_retired; /* Nothing will read it, so it need not lead to code. */
 };
 
 /* The steps, in order. */
@@ -87,6 +98,7 @@ void read_references(struct lifter *l);
 
 void decode_instructions(struct lifter *l);
 void read_unwind_data(struct lifter *l);
+void weaken_unused_descriptors(struct lifter *l);
 void find_dead_ends(struct lifter *l);
 void follow_control(struct lifter *l);
 void separate_data(struct lifter *l);
@@ -165,6 +177,8 @@ void read_dynamic_references(struct lifter *l);
 
 /* noreturn.c */
 
+/* Says that control goes straight from the instruction to the function that the loader stores in a slot. */
+void mark_import(struct lifter *l, u32 insn, u64 slot);
 bool never_returns(const struct lifter *l, u32 call);
 
 /* trace.c: what a register holds just before an instruction, on every path to it. */

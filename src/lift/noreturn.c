@@ -29,14 +29,29 @@ static const char *const never_return[] = { "abort",
 static const char *const return_twice[] = { "*setjmp*", "*vfork*", "*[tp]context*", "*savectx*", "*clone*",
                                             "syscall",  NULL };
 
+static const char *import_in(const struct lifter *l, u64 slot)
+{
+    u32 id = find_interned(&l->word_ids, &slot, sizeof slot);
+    return id ? l->words.at[id - 1].import : NULL;
+}
+
 static const char *import_loaded_by(const struct lifter *l, u32 insn)
 {
     target slot = l->insns.at[insn].target;
     if (kind_of(slot) != TARGET_PLACE || !(form_at(l, insn)->flags & FORM_LOADS))
         return NULL;
-    u64 address = input_address(l, slot);
-    u32 id = find_interned(&l->word_ids, &address, sizeof address);
-    return id ? l->words.at[id - 1].import : NULL;
+    return import_in(l, input_address(l, slot));
+}
+
+static unsigned marks_for(const char *import)
+{
+    return matches_any(import, never_return) ? MARK_NO_RETURN : matches_any(import, return_twice) ? MARK_TWICE : 0;
+}
+
+void mark_import(struct lifter *l, u32 insn, u64 slot)
+{
+    if (import_in(l, slot))
+        mark(l, insn, marks_for(import_in(l, slot)));
 }
 
 static void mark_imports(struct lifter *l, const struct piece *piece)
@@ -47,7 +62,7 @@ static void mark_imports(struct lifter *l, const struct piece *piece)
             marks = 0;
         const char *name = import_loaded_by(l, insn);
         if (name)
-            marks = matches_any(name, never_return) ? MARK_NO_RETURN : matches_any(name, return_twice) ? MARK_TWICE : 0;
+            marks = marks_for(name);
         mark(l, insn, marks);
     }
 }
@@ -63,17 +78,25 @@ struct returns {
     u32_vec work;
 };
 
+static u32 last_real_insn(const struct lifter *l, const struct piece *piece)
+{
+    u32 last = piece->declared_end - 1;
+    while (last > piece->first && form_at(l, last)->kind == INSN_NOP)
+        last--;
+    return last;
+}
+
 static bool leaves_by_itself(const struct lifter *l, const struct piece *piece, struct returns *r)
 {
-    const struct form *last = form_at(l, piece->declared_end - 1);
+    const struct form *last = form_at(l, last_real_insn(l, piece));
     if (!piece->is_code || piece->is_plt || !(is_terminator(last) || is_call(last) || last->kind == INSN_TRAP) ||
-        (is_call(last) && !l->insns.at[piece->declared_end - 1].row))
+        (is_call(last) && !l->insns.at[last_real_insn(l, piece)].row))
         return true;
 
-    for (u32 insn = piece->first; insn < piece->end; insn++) {
+    for (u32 insn = piece->first; insn < piece->declared_end; insn++) {
         const struct form *form = form_at(l, insn);
         if (form->kind == INSN_RETURN || form->kind == INSN_JUMP_INDIRECT || (form->flags & FORM_SYSCALL) ||
-            (form->kind == INSN_INVALID && insn < piece->declared_end))
+            form->kind == INSN_INVALID)
             return true;
         if (form->kind != INSN_JUMP)
             continue;
@@ -125,9 +148,7 @@ void find_dead_ends(struct lifter *l)
 
     /* A function that ends in a trap, or in a call and has unwind data to say that it does end, falls into nothing. */
     for_each(piece, &l->pieces) {
-        u32 last = piece->declared_end - 1;
-        while (last > piece->first && form_at(l, last)->kind == INSN_NOP)
-            last--;
+        u32 last = last_real_insn(l, piece);
         const struct form *form = form_at(l, last);
         if (form->kind == INSN_TRAP ||
             (is_call(form) && !(form->flags & FORM_CONDITIONAL) && (l->insns.at[last].row || never_returns(l, last))))

@@ -3,12 +3,14 @@
 #include "support/bitset.h"
 #include "support/diag.h"
 
+#define PLT_REASON "procedure linkage table"
+
 /* What one symbol or FDE says. Offsets are in the file. */
 struct extent {
     u32 start, end;
     u32 rank; /* Among those with one start, the lowest gives the name. */
     const char *name;
-    bool is_code;
+    bool is_code, is_plt;
 };
 
 typedef vec(struct extent) extent_vec;
@@ -50,6 +52,11 @@ static extent_vec declared_extents(const struct lifter *l)
         if (extent_at(prog, input_place(prog, fde->start), fde->end - fde->start, &extent))
             push(&extents, extent);
     }
+    for_each(stub, &l->stubs) {
+        struct extent extent = { .rank = UINT32_MAX, .name = stub->name, .is_code = true, .is_plt = stub->is_plt };
+        if (extent_at(prog, input_place(prog, stub->address), stub->size, &extent))
+            push(&extents, extent);
+    }
     sort(&extents, compare_extents);
     return extents;
 }
@@ -67,14 +74,30 @@ static void end_piece(struct lifter *l)
     piece->declared_end = MIN(piece->declared_end, piece->end);
 }
 
+static void add_insn(struct lifter *l, u32 origin, struct scanned scanned)
+{
+    set_bit(l->starts, origin);
+    push(&l->insns, (struct insn){ .origin = origin });
+    push(&l->scanned, scanned);
+}
+
 /* Adds the instructions up to `end` to the last piece. What follows the padding after `declared_end` has no name,
  * and starts another. */
 static void cut_instructions(struct lifter *l, u32 origin, u32 declared_end, u32 end)
 {
     const struct arch *arch = l->prog->arch;
     const u8 *image = l->prog->elf.image;
+    u32 trailer_end = MIN(declared_end, end);
+    if (arch->trailer_size && last_of(&l->pieces).is_code && !last_of(&l->pieces).is_plt)
+        declared_end = trailer_end - arch->trailer_size(image + origin, trailer_end - origin);
     while (origin < end) {
         struct piece *piece = &last_of(&l->pieces);
+        if (origin >= declared_end && origin < trailer_end) {
+            piece->declared_end = MIN(piece->declared_end, l->insns.count);
+            add_insn(l, origin, (struct scanned){ .marks = MARK_TRAILER, .size = arch->insn_alignment });
+            origin += arch->insn_alignment;
+            continue;
+        }
         u8 field = FIELD_NONE;
         u32 limit = origin < declared_end ? MIN(declared_end, end) : end;
         u32 askew =
@@ -88,9 +111,7 @@ static void cut_instructions(struct lifter *l, u32 origin, u32 declared_end, u32
                 declared_end = end;
             }
         }
-        set_bit(l->starts, origin);
-        push(&l->insns, (struct insn){ .origin = origin });
-        push(&l->scanned, (struct scanned){ .size = size, .field = field });
+        add_insn(l, origin, (struct scanned){ .size = size, .field = field });
         origin += size;
     }
     end_piece(l);
@@ -104,7 +125,7 @@ static void cut_section(struct lifter *l, struct section *section, const struct 
         struct piece *piece = begin_piece(l, section);
         piece->is_plt = piece->is_code = true;
         piece->name = section->name;
-        piece->rigid = "procedure linkage table";
+        piece->rigid = PLT_REASON;
         cut_instructions(l, origin, section_end, section_end);
         return;
     }
@@ -116,9 +137,12 @@ static void cut_section(struct lifter *l, struct section *section, const struct 
             declared_end = MAX(declared_end, next->end);
             if (next->start == origin) {
                 piece->is_code |= next->is_code;
+                piece->is_plt |= next->is_plt;
                 piece->name = piece->name ? piece->name : next->name;
             }
         }
+        if (piece->is_plt)
+            piece->rigid = PLT_REASON;
         u32 end = next < stop ? next->start : section_end;
         cut_instructions(l, origin, declared_end > origin ? declared_end : end, end);
         origin = end;
@@ -191,6 +215,8 @@ void find_pieces(struct lifter *l)
     reserve(&l->insns, code_size / 4 + 16);
     reserve(&l->scanned, code_size / 4 + 16);
 
+    if (l->prog->arch->find_stubs)
+        l->prog->arch->find_stubs(l);
     extent_vec extents = declared_extents(l);
     reserve(&extents, 1);
     const struct extent *next = extents.at, *stop = next;
@@ -207,9 +233,9 @@ void find_pieces(struct lifter *l)
 
     read_mapping_symbols(l);
     for_each(extent, &extents) {
-        if (extent->is_code)
+        if (extent->is_code && !extent->is_plt)
             mark(l, insn_at(l, extent->start), MARK_ENTRY);
-        else
+        else if (!extent->is_code)
             mark_range(l, extent->start, extent->end, MARK_SAID_DATA);
     }
     label_symbols(l, &elf->symtab, l->prog->symtab);

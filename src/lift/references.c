@@ -81,7 +81,8 @@ void add_stub_reference(struct lifter *l, u64 address, unsigned field, u64 desti
 
 static struct place named_place(const struct lifter *l, const Elf64_Rela *rela)
 {
-    struct place place = l->prog->symtab[ELF64_R_SYM(rela->r_info)].at;
+    const struct symbol_place *symbol = &l->prog->symtab[ELF64_R_SYM(rela->r_info)];
+    struct place place = symbol->descriptor ? *target_place(l->prog, symbol->descriptor) : symbol->at;
     place.offset = (i64)((u64)place.offset + rela->r_addend);
     return place;
 }

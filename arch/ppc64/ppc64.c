@@ -1,0 +1,95 @@
+#include "ppc64/ppc64.h"
+
+#include "ppc64/words.h"
+#include "unwind/unwind.h"
+
+#include <capstone.h>
+
+#define REGS(first, last) ((2ULL << (last) % 64) - (1ULL << (first) % 64))
+
+struct abi ppc64_abi;
+
+static u8 column_register(u32 column)
+{
+    enum { CTR_COLUMN = 66, FIRST_FIELD_COLUMN = 68, FIRST_VECTOR_COLUMN = 77 };
+    if (column < PPC_V0)
+        return column;
+    if (column == LINK_COLUMN || column == CTR_COLUMN)
+        return column == LINK_COLUMN ? PPC_LR : PPC_CTR;
+    if (column - FIRST_FIELD_COLUMN < 8)
+        return PPC_CR0 + column - FIRST_FIELD_COLUMN;
+    return column - FIRST_VECTOR_COLUMN < 32 ? PPC_V0 + column - FIRST_VECTOR_COLUMN : NO_REG;
+}
+
+static void fill(u8 *code, size_t size, bool is_run)
+{
+    memset(code, 0, size);
+    for (size_t i = size % 4; is_run && i < size; i += 4)
+        put_word(code + i, NOP);
+}
+
+static struct arch ppc64 = {
+    .stack_pointer = PPC_SP,
+    .link_register = PPC_LR,
+    .preserved = { REGS(PPC_SP, PPC_TOC) | REGS(13, 31) | REGS(PPC_F0 + 14, PPC_F0 + 31),
+                   REGS(PPC_V0 + 20, PPC_V0 + 31) | REGS(PPC_CR0 + 2, PPC_CR0 + 4) },
+    .results = { REGS(3, 4) | REGS(PPC_F0 + 1, PPC_F0 + 8), REGS(PPC_V0 + 2, PPC_V0 + 9) },
+
+    .never_passed = { REGS(0, 0) | REGS(PPC_F0, PPC_F0),
+                      REGS(PPC_V0, PPC_V0 + 1) | REGS(PPC_V0 + 14, PPC_V0 + 19) | REGS(PPC_CR0, PPC_CR0 + 1) |
+                          REGS(PPC_CR0 + 5, PPC_CR0 + 7) | REGS(PPC_CTR, PPC_CARRY) },
+    .never_kept = { REGS(0, 0) | REGS(11, 12), REGS(PPC_CTR, PPC_CTR) },
+    .temporaries = { REGS(0, 0) | REGS(3, 12), 0 },
+
+    .entry_row = &(const struct row){ .cfa_column = PPC_SP, .return_column = LINK_COLUMN },
+    .column_register = column_register,
+
+    .insn_alignment = 4,
+    .branch_reach = 25,
+    .fields = ppc64_fields,
+    .read_field = ppc64_read_field,
+    .write_field = ppc64_write_field,
+    .describe = ppc64_describe_unit,
+    .capstone_arch = CS_ARCH_PPC,
+
+    .relative_reloc = R_PPC64_RELATIVE,
+    .irelative_reloc = R_PPC64_IRELATIVE,
+    .irelative_call_reloc = R_PPC64_JMP_IREL,
+    .address_tags = (const i64[]){ DT_PPC64_GLINK, DT_PPC64_OPD, DT_NULL },
+    .prepare = ppc64_prepare,
+    .find_stubs = ppc64_find_stubs,
+    .measure = ppc64_measure,
+    .is_filler = ppc64_is_filler,
+    .trailer_size = ppc64_trailer_size,
+    .classify_reloc = ppc64_classify_reloc,
+    .find_stub_references = ppc64_find_stub_references,
+    .match_switch = ppc64_match_switch,
+
+    .make = ppc64_make,
+    .call_as_jump = ppc64_call_as_jump,
+    .rebase_stack = ppc64_rebase_stack,
+    .save_link = ppc64_save_link,
+    .restore_link = ppc64_restore_link,
+    .link_frame_size = LINK_FRAME,
+
+    .relax = ppc64_relax,
+    .fill = fill,
+    .widen = ppc64_widen,
+    .avoid_errata = ppc64_add_padding,
+    .adjust_symbol = ppc64_adjust_symbol,
+};
+
+const struct arch *ppc64_for(const struct elf_file *elf)
+{
+    /* Flags of 0 say nothing, and old linkers leave them so for ELFv1. */
+    unsigned version = elf->header.e_flags & EF_PPC64_ABI;
+    bool has_descriptors = version ? version == 1 : section_named(elf, ".opd") != NULL;
+    int toc_slot = has_descriptors ? 40 : 24;
+    ppc64_abi = (struct abi){ elf->big_endian, has_descriptors, d_form(OP_STD, PPC_TOC, PPC_SP, toc_slot),
+                              d_form(OP_LD, PPC_TOC, PPC_SP, toc_slot) };
+    ppc64.name = elf->big_endian ? "ppc64" : "ppc64le";
+    ppc64.capstone_mode = CS_MODE_64 | (elf->big_endian ? CS_MODE_BIG_ENDIAN : 0);
+    if (has_descriptors)
+        ppc64.never_passed |= reg_bit(12);
+    return &ppc64;
+}
