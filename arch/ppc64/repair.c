@@ -38,7 +38,7 @@ static void repair_type(struct repair *repair, Elf64_Rela *rela, const u8 *insn)
     u32 type = ELF64_R_TYPE(rela->r_info);
 
     /* GNU ld describes its stubs by bare addresses. stubs.c reads them better. */
-    if (!ELF64_R_SYM(rela->r_info) && (type == R_PPC64_REL64 || type == R_PPC64_REL16_HA || type == R_PPC64_REL16_LO))
+    if (!ELF64_R_SYM(rela->r_info) && (type == R_PPC64_REL64 || (type >= R_PPC64_REL16 && type <= R_PPC64_REL16_HA)))
         set_type(rela, R_PPC64_NONE);
 
     /* lld may have made this use the symbol in place of its slot. */

@@ -1,0 +1,52 @@
+#!/bin/sh
+# Data after RELRO moves away from the TOC, so its `addis` comes back: in the loaded register, in a free one, or in one
+# that is saved for the purpose.
+. "${0%/*}/../common.sh"
+
+assemble before <<'END'
+.macro access op, reg, base
+    addis \base, 2, cell@toc@ha
+    \op \reg, cell@toc@l(\base)
+.endm
+.irp n, 0, 1, 2, 3, 4, 5
+proc f\n
+    access stw, 3, 9
+    access lwz, 0, 10
+    access lwz, 5, 5
+    add 3, 5, 0
+    .rept 30
+    nop
+    .endr
+    blr
+endproc f\n
+.endr
+
+# A leaf with data below the stack pointer.
+.irp n, 6, 7
+proc f\n
+    std 3, -288(1)
+    li 9, 7
+    li 10, 11
+    access stw, 3, 11
+    access lwz, 3, 3
+    ld 5, -288(1)
+    add 3, 3, 5
+    add 3, 3, 9
+    add 3, 3, 10
+    blr
+endproc f\n
+.endr
+.data
+cell: .long 0
+END
+has_insn before f0 'stw r3,.*\(r2\)'
+survives before --passes=relax --keep=f7
+not has_insn before.small f0 '\(r2\)|stdu'
+not has_insn before.small f6 '\(r2\)|stdu'
+has_insn before.small '__pleat_veneer_.*' 'stdu r1,-304'
+[ "$(file_size before.stripped)" -le $(($(loaded_size before.stripped) + 8192)) ]
+
+# Without RELRO nothing comes between them.
+cc before.s "$programs/driver.c" -Wl,-z,norelro -o near
+survives near --passes=relax
+has_insn near.small f0 'stw r3,.*\(r2\)'
