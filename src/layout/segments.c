@@ -171,7 +171,8 @@ static void place_load(struct plan *plan, struct load *load)
             if (!occupies_memory(section))
                 continue;
             cursor = MAX(cursor, section->address + section->size);
-            file_cursor = section->bytes && section->size ? cursor : file_cursor;
+            bool is_next_in_file = section->size || cursor - file_cursor < section->in.sh_addralign;
+            file_cursor = section->bytes && is_next_in_file ? cursor : file_cursor;
             old_cursor = input_end(section);
         }
     }
