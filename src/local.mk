@@ -24,6 +24,11 @@ libpleat_a_SOURCES += src/lift/data.c src/lift/functions.c src/lift/rigid.c src/
 libpleat_a_SOURCES += src/ir/print.c src/ir/verify.c src/elf/write.c arch/arch.c arch/arch.h
 libpleat_a_SOURCES += src/layout/code.c src/layout/encode.c src/layout/layout.c src/layout/layout.h src/layout/plan.h
 libpleat_a_SOURCES += src/layout/reach.c src/layout/segments.c src/layout/symbols.c src/layout/symbols.h
+libpleat_a_SOURCES += src/layout/map.c src/layout/map.h src/layout/map_build.c src/layout/map_text.c
+libpleat_a_SOURCES += src/ir/history.c src/ir/history.h src/elf/debug_sections.c src/elf/debug_sections.h
+libpleat_a_SOURCES += src/dwarf/debug.c src/dwarf/debug.h src/dwarf/entries.c src/dwarf/expression.c
+libpleat_a_SOURCES += src/dwarf/line_program.c src/dwarf/line_program.h src/dwarf/lines.c src/dwarf/lists.c
+libpleat_a_SOURCES += src/dwarf/macros.c src/dwarf/rewriter.h src/dwarf/sections.c src/dwarf/shared.c src/dwarf/units.c
 libpleat_a_SOURCES += src/report/report.c src/report/report.h
 
 bin_PROGRAMS = pleat

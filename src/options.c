@@ -22,6 +22,7 @@ enum key {
     KEY_NO_EFFECT,
     KEY_STATS,
     KEY_REPORT,
+    KEY_MAP,
     KEY_PRINT_AFTER,
     KEY_VERIFY_EACH,
     KEY_LIMIT,
@@ -67,6 +68,7 @@ static const struct argp_option table[] = {
     { "stats", KEY_STATS, NULL, 0, "print what was saved, and what would save more", 0 },
     { "verbose", 'v', NULL, OPTION_ALIAS, NULL, 0 },
     { "report", KEY_REPORT, "FILE", 0, "write the details to FILE.html or FILE.json", 0 },
+    { "map", KEY_MAP, "FILE", 0, "list the new and the old addresses in FILE", 0 },
 
     { NULL, 0, NULL, 0, "Finding a fault:", 5 },
     { "print-after", KEY_PRINT_AFTER, "PASS", 0, "print the code as PASS leaves it", 0 },
@@ -142,8 +144,8 @@ static void finish(const struct argp_state *state, struct parser *parser)
     struct options *options = &parser->options;
     if (!options->inputs.count)
         argp_error(state, "no input file");
-    if (options->inputs.count > 1 && (options->output || options->report))
-        argp_error(state, "%s takes one input file", options->output ? "-o" : "--report");
+    if (options->inputs.count > 1 && (options->output || options->report || options->map))
+        argp_error(state, "%s takes one input file", options->output ? "-o" : options->report ? "--report" : "--map");
     choose_passes(state, parser);
 
     struct stripping *strip = &options->strip;
@@ -243,6 +245,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         return 0;
     case KEY_REPORT:
         options->report = argument;
+        return 0;
+    case KEY_MAP:
+        options->map = argument;
         return 0;
     case KEY_PRINT_AFTER:
         options->print_after = parse_pass(state, argument);

@@ -15,7 +15,7 @@ struct options {
     string_vec keep;
 
     bool stats;
-    const char *report;
+    const char *report, *map;
 
     const struct pass *print_after;
     bool verify_each;

@@ -1,6 +1,7 @@
 #include "shrink.h"
 
 #include "arch.h"
+#include "dwarf/debug.h"
 #include "layout/layout.h"
 #include "layout/symbols.h"
 #include "lift/lift.h"
@@ -9,11 +10,30 @@
 #include "support/file.h"
 #include "support/progress.h"
 
-static int write_program(struct program *prog)
+static bool keeps_debug_info(const struct program *prog, const struct options *options)
+{
+    return !options->strip.level && section_with_role(&prog->elf, SECTION_DEBUG);
+}
+
+static void describe_new_addresses(struct program *prog, const struct input *input, const struct options *options)
+{
+    struct address_map map;
+    build_address_map(&map, prog);
+    if (keeps_debug_info(prog, options)) {
+        set_progress("debug information");
+        rewrite_debug_info(prog, &map);
+    }
+    if (options->map)
+        install_report(input, address_map_text(&map), options->map);
+    free_address_map(&map);
+}
+
+static int write_program(struct program *prog, const struct input *input, const struct options *options)
 {
     struct elf_file *elf = &prog->elf;
-    if (section_with_role(elf, SECTION_DEBUG))
-        warn("debug information would go stale, and was dropped");
+    label_generated_functions(prog);
+    if (prog->keeps_history)
+        describe_new_addresses(prog, input, options);
     number_sections(elf);
     write_symbols(prog);
     int contents = new_memory_file();
@@ -29,11 +49,16 @@ int shrink(const struct input *input, const struct options *options)
     read_elf(&prog->elf, input->descriptor);
     if (section_named(&prog->elf, MARK_SECTION)) {
         outcome.unchanged_because = "pleat wrote it";
+        if (options->map)
+            install_report(input, unmoved_map_text(&prog->elf), options->map);
         report_outcome(prog, input, options, &outcome);
         return outcome.contents;
     }
     prog->arch = arch_of(&prog->elf);
     require_movable(&prog->elf);
+    if (keeps_debug_info(prog, options))
+        require_whole_debug_info(&prog->elf);
+    prog->keeps_history = options->map || keeps_debug_info(prog, options);
 
     /* Code that we cannot prove we understand stays as it is, and only moves. */
     set_progress("lift");
@@ -52,7 +77,9 @@ int shrink(const struct input *input, const struct options *options)
     add_mark(&prog->elf);
     outcome.unchanged_because = lay_out(prog);
     if (!outcome.unchanged_because)
-        outcome.contents = write_program(prog);
+        outcome.contents = write_program(prog, input, options);
+    else if (options->map)
+        install_report(input, unmoved_map_text(&prog->elf), options->map);
     report_outcome(prog, input, options, &outcome);
     return outcome.contents;
 }

@@ -19,7 +19,7 @@ launchers = $(foreach target,$(TARGETS),$(foreach test,$(end_to_end), \
 
 TESTS += @LAUNCHERS@
 distributed_scripts = $(patsubst $(srcdir)/%,%,$(test_scripts))
-EXTRA_DIST += tests/common.sh tests/cases tests/programs $(distributed_scripts)
+EXTRA_DIST += tests/common.sh tests/debug.sh tests/cases tests/programs $(distributed_scripts)
 
 tests/on/%.test: Makefile
 	@$(MKDIR_P) $(@D)

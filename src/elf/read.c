@@ -2,7 +2,7 @@
 #include "elf/file.h"
 #include "support/diag.h"
 
-enum { ADDED_SECTIONS = 2 };
+enum { ADDED_SECTIONS = 8 };
 
 static _Noreturn void damaged(const char *what)
 {

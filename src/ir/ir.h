@@ -72,6 +72,7 @@ struct function {
     struct function *next;
     struct section *section;
     const char *name;  /* Null unless a symbol of the input names it. */
+    const char *label; /* The numbered name that layout gives to one that we made. */
     const char *rigid; /* Why it may only move as one piece; null if it is understood. */
     u64 end;           /* Address after its last byte, kept like a block's. */
 
@@ -150,6 +151,11 @@ struct program {
     vec(struct region) regions;
     vec(struct handler_table) handler_tables;
 
+    /* See history.h. */
+    bool keeps_history;
+    struct interner replacers;
+    vec(struct replaced) replaced;
+
     struct insn *lifted;  /* Where the input's blocks keep their instructions. */
     bool guards_branches; /* The CPU checks that indirect branches reach landing pads. */
     bool signs_returns;   /* Some functions protect their return address, so we never store one bare. */
@@ -208,6 +214,12 @@ static inline struct insn *last_insn(const struct block *block)
 static inline bool is_generated(const struct function *function)
 {
     return function->kind == FUNCTION_OUTLINED || function->kind == FUNCTION_VENEER;
+}
+
+/* Whether its code stands for no one place in the input. A part that was split off a function has a name. */
+static inline bool is_shared(const struct function *function)
+{
+    return is_generated(function) && !function->name;
 }
 
 /* ir.c: making and asking. */

@@ -82,10 +82,10 @@ static u64 first_free_number(const struct symbol_table *table)
     return number;
 }
 
-static void add_generated_symbols(struct writer *w)
+void label_generated_functions(struct program *prog)
 {
-    u64 outlined = first_free_number(&w->prog->elf.symtab), veneers = 0;
-    for_each_function(function, w->prog) {
+    u64 outlined = first_free_number(&prog->elf.symtab), veneers = 0;
+    for_each_function(function, prog) {
         char name[64];
         if (!is_generated(function))
             continue;
@@ -93,8 +93,17 @@ static void add_generated_symbols(struct writer *w)
             snprintf(name, sizeof name, OUTLINED_PREFIX "%" PRIu64, outlined++);
         else
             snprintf(name, sizeof name, "__pleat_veneer_%" PRIu64, veneers++);
+        function->label = arena_copy(&prog->arena, name, strlen(name) + 1);
+    }
+}
+
+static void add_generated_symbols(struct writer *w)
+{
+    for_each_function(function, w->prog) {
+        if (!is_generated(function))
+            continue;
         u64 size = function->end - function->first->address;
-        add_local(w, write_string(w->names, name), STT_FUNC, function->first, size);
+        add_local(w, write_string(w->names, function->label), STT_FUNC, function->first, size);
         if (function->name)
             add_local(w, write_string(w->names, function->name), STT_FUNC, function->first, size);
     }

@@ -1,0 +1,52 @@
+/* A unit for the code that we made. It comes from no one line, so it has line 0 and artificial functions. */
+#include "dwarf/rewriter.h"
+
+static void write_name(struct rewriter *r, unsigned attribute, const char *name)
+{
+    declare(r, attribute, DW_FORM_string);
+    write_string(&r->unit.part->out, name);
+}
+
+static struct range code_of(const struct function *function)
+{
+    return (struct range){ function->first->address, function->end };
+}
+
+static void describe_function(struct rewriter *r, const struct function *function)
+{
+    struct range code = code_of(function);
+    begin_entry(r, DW_TAG_subprogram, false);
+    write_name(r, DW_AT_name, function->label);
+    declare(r, DW_AT_artificial, DW_FORM_flag_present);
+    write_extent(r, &(range_vec){ &code, 1, 1 }, false);
+    end_entry(r);
+}
+
+void describe_shared_code(struct rewriter *r)
+{
+    static const char name[] = "<shared code>";
+    range_vec ranges = { 0 };
+    for_each_function(function, r->prog)
+        if (is_shared(function) && function->end > function->first->address)
+            push(&ranges, code_of(function));
+    if (!ranges.count)
+        return;
+    tidy_ranges(&ranges);
+
+    begin_unit(r, r->parts[DEBUG_RNGLISTS].out.count ? 5 : 4);
+    begin_entry(r, DW_TAG_compile_unit, true);
+    write_name(r, DW_AT_producer, PACKAGE_NAME);
+    write_name(r, DW_AT_name, name);
+    declare(r, DW_AT_language, DW_FORM_data1);
+    push(&r->unit.part->out, DW_LANG_C99);
+    write_extent(r, &ranges, true);
+    declare(r, DW_AT_stmt_list, DW_FORM_sec_offset);
+    put_offset(r, r->unit.part, DEBUG_LINE, write_blank_lines(r, name, &ranges));
+    end_entry(r);
+    for_each_function(function, r->prog)
+        if (is_shared(function) && function->end > function->first->address)
+            describe_function(r, function);
+    push(&r->unit.part->out, 0);
+    end_unit(r, &ranges);
+    free(ranges.at);
+}

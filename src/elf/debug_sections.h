@@ -1,0 +1,13 @@
+/* Debug sections, which may be compressed in the standard way or, under a name that begins ".zdebug", in GNU's. */
+#pragma once
+
+#include "elf/file.h"
+
+/* Takes a name that begins ".debug". Returns null if there is none outside a group. */
+struct section *debug_section(const struct elf_file *elf, const char *name);
+
+/* Empty if `section` is null. Every call gives the same bytes, and libdw reads those too. */
+struct reader unpacked_contents(const struct elf_file *elf, const struct section *section);
+
+/* Keeps the section, with new contents that are compressed as its old ones were. */
+void set_debug_contents(const struct elf_file *elf, struct section *section, struct buffer contents);

@@ -1,0 +1,161 @@
+/* Looking up addresses of the input in the address map. */
+#include "layout/map.h"
+
+#include "arch.h"
+
+const struct span *first_span(const struct address_map *map, struct range input)
+{
+    u32 low = 0, high = map->spans.count;
+    while (low < high) {
+        u32 middle = (low + high) / 2;
+        if (map->spans.at[middle].reach <= input.start)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < map->spans.count ? next_span(map, input, &map->spans.at[low]) : NULL;
+}
+
+const struct span *next_span(const struct address_map *map, struct range input, const struct span *from)
+{
+    for (; from <= &last_of(&map->spans) && from->input.start < input.end; from++)
+        if (from->input.end > input.start)
+            return from;
+    return NULL;
+}
+
+struct range span_share(const struct address_map *map, const struct span *span, struct range input)
+{
+    if (span->stand_in) {
+        bool is_in = in_range(input, stand_in_of(map, span)->site);
+        return (struct range){ span->address, span->address + (is_in ? span->size : 0) };
+    }
+    u64 shift = span->address - span->input.start;
+    return (struct range){ MAX(input.start, span->input.start) + shift, MIN(input.end, span->input.end) + shift };
+}
+
+static const struct doubt *doubt_of(const struct address_map *map, u32 id)
+{
+    return interned(&map->doubts, id)->key;
+}
+
+static void add_doubt(struct doubt *sum, const struct doubt *more)
+{
+    sum->disturbed |= more->disturbed;
+    sum->stale |= more->stale;
+    sum->stores |= more->stores;
+}
+
+bool is_trusted(const struct address_map *map, const struct doubt *doubt, const struct needs *needs)
+{
+    if (needs->frame && has_reg(doubt->disturbed, map->prog->arch->stack_pointer))
+        return false;
+    return !any_reg(needs->regs & (doubt->disturbed | doubt->stale)) &&
+           !any_reg(needs->regs_on_entry & doubt->disturbed) && !(needs->memory && doubt->stores);
+}
+
+static void add_range(range_vec *out, struct range range)
+{
+    if (out->count && last_of(out).end == range.start)
+        last_of(out).end = range.end;
+    else if (range.start < range.end)
+        push(out, range);
+}
+
+void map_code(const struct address_map *map, struct range input, range_vec *out, struct doubt *doubt)
+{
+    for_each_span(span, map, input)
+    {
+        add_range(out, span_share(map, span, input));
+        add_doubt(doubt, doubt_of(map, span->doubt));
+        if (span->stand_in)
+            add_doubt(doubt, doubt_of(map, stand_in_of(map, span)->doubt_inside));
+    }
+}
+
+/* A debugger looks for a caller's variables at the last byte of the call, so that byte has a state of its own. */
+void map_value(const struct address_map *map, struct range input, const struct needs *needs, range_vec *out)
+{
+    for_each_span(span, map, input)
+    {
+        const struct stand_in *stand_in = stand_in_of(map, span);
+        bool holds = is_trusted(map, doubt_of(map, span->doubt), needs);
+        if (!stand_in) {
+            if (holds)
+                add_range(out, span_share(map, span, input));
+            continue;
+        }
+        u64 end = span->address + span->size, split = end - (stand_in->return_to != 0);
+        if (holds && in_range(input, stand_in->origin) && !stand_in->has_no_line)
+            add_range(out, (struct range){ span->address, split });
+        if (in_range(input, stand_in->return_to - 1) && is_trusted(map, doubt_of(map, stand_in->doubt_inside), needs))
+            add_range(out, (struct range){ split, end });
+    }
+}
+
+u64 map_insn(const struct address_map *map, u64 address)
+{
+    struct range input = { address, address + 1 };
+    u64 first = UINT64_MAX;
+    for_each_span(span, map, input)
+    {
+        const struct stand_in *stand_in = stand_in_of(map, span);
+        if (!stand_in)
+            first = MIN(first, span_share(map, span, input).start);
+        else if (!stand_in->has_no_line && (stand_in->origin == address || stand_in->site == address))
+            first = MIN(first, span->address);
+    }
+    return first == UINT64_MAX ? 0 : first;
+}
+
+u64 map_return(const struct address_map *map, u64 address, struct doubt *doubt)
+{
+    struct range input = { address - 1, address };
+    for_each_span(span, map, input)
+    {
+        if (span->stand_in && stand_in_of(map, span)->return_to != address)
+            continue;
+        *doubt = *doubt_of(map, span->doubt);
+        return span->stand_in ? span->address + span->size : span_share(map, span, input).end;
+    }
+    return 0;
+}
+
+static int compare_with_symbol(const void *address, const void *symbol)
+{
+    return COMPARE(*(const u64 *)address, ((const struct moved_symbol *)symbol)->from);
+}
+
+u64 map_address(const struct address_map *map, u64 address)
+{
+    const struct section *section = section_at(&map->prog->elf, address);
+    if (!section || section->role != SECTION_CODE)
+        return place_address(map->prog, input_place(map->prog, address));
+
+    /* Only its symbol knows where a folded function went. */
+    const struct moved_symbol *symbol =
+        map->symbols.count ? bsearch(&address, map->symbols.at, map->symbols.count, sizeof *symbol, compare_with_symbol)
+                           : NULL;
+    return symbol ? symbol->to : map_insn(map, address);
+}
+
+static int compare_ranges(const void *a, const void *b)
+{
+    return COMPARE(((const struct range *)a)->start, ((const struct range *)b)->start);
+}
+
+void tidy_ranges(range_vec *ranges)
+{
+    if (ranges->count < 2)
+        return;
+    sort(ranges, compare_ranges);
+    u32 kept = 1;
+    for (u32 i = 1; i < ranges->count; i++) {
+        struct range *last = &ranges->at[kept - 1];
+        if (ranges->at[i].start <= last->end)
+            last->end = MAX(last->end, ranges->at[i].end);
+        else
+            ranges->at[kept++] = ranges->at[i];
+    }
+    ranges->count = kept;
+}
