@@ -12,13 +12,15 @@ libpleat_a_SOURCES =
 check_PROGRAMS =
 TESTS =
 EXTRA_DIST = quickstart docs
-dist_man_MANS = man/pleat.1
+CLEANFILES =
 
 include src/local.mk
+include src/report/local.mk
 include arch/aarch64/local.mk
 include arch/ppc64/local.mk
 include arch/x86_64/local.mk
 include tests/local.mk
 include tests/decoders/local.mk
 include bench/local.mk
+include install.mk
 include lint.mk

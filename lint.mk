@@ -5,7 +5,7 @@ CLANG_TIDY = clang-tidy-22
 tracked = $(shell cd $(srcdir) && git ls-files $(1))
 
 lint:
-	@$(MAKE) $(AM_MAKEFLAGS) lint-format lint-shell lint-python lint-manual $(addprefix lint-c/,$(call tracked,'*.c' '*.cc' ':!bench/workloads'))
+	@$(MAKE) $(AM_MAKEFLAGS) lint-format lint-shell lint-python lint-page lint-manual $(addprefix lint-c/,$(call tracked,'*.c' '*.cc' ':!bench/workloads'))
 
 lint-format:
 	@cd $(srcdir) && $(CLANG_FORMAT) --dry-run -Werror $(call tracked,'*.[ch]' '*.cc')
@@ -15,6 +15,9 @@ lint-shell:
 
 lint-python:
 	@cd $(srcdir)/bench && mypy --strict --no-error-summary --cache-dir=$(abs_builddir)/.mypy_cache run *.py
+
+lint-page:
+	@tsc --allowJs --checkJs --noEmit --strict --target es2020 --types '' $(srcdir)/src/report/page.js
 
 lint-manual:
 	@mandoc -Tlint -Wstyle $(srcdir)/man/*.1
@@ -26,4 +29,4 @@ lint-c/%:
 	@$(CLANG_TIDY) --quiet $(srcdir)/$* -- -I. $(AM_CPPFLAGS) $(CHECK_CFLAGS) -I$(srcdir)/tests/cases \
 		$(call lint_target,$(filter tests/cases/% tests/programs/%,$*)) -Wall -Wextra -fno-caret-diagnostics
 
-.PHONY: lint lint-format lint-shell lint-python lint-manual
+.PHONY: lint lint-format lint-shell lint-python lint-page lint-manual

@@ -21,7 +21,7 @@ libpleat_a_SOURCES += src/passes/pass.h src/passes/passes.c src/passes/relax.c s
 libpleat_a_SOURCES += src/analysis/backward.c src/analysis/backward.h src/analysis/graph.c src/analysis/liveness.c
 libpleat_a_SOURCES += src/analysis/reachable.c src/analysis/reachable.h
 libpleat_a_SOURCES += src/lift/data.c src/lift/functions.c src/lift/rigid.c src/lift/switch.c src/lift/trace.c
-libpleat_a_SOURCES += src/ir/print.c src/ir/verify.c src/elf/write.c arch/arch.c arch/arch.h
+libpleat_a_SOURCES += src/ir/print.c src/ir/print.h src/ir/verify.c src/elf/write.c arch/arch.c arch/arch.h
 libpleat_a_SOURCES += src/layout/code.c src/layout/encode.c src/layout/layout.c src/layout/layout.h src/layout/plan.h
 libpleat_a_SOURCES += src/layout/reach.c src/layout/segments.c src/layout/symbols.c src/layout/symbols.h
 libpleat_a_SOURCES += src/layout/map.c src/layout/map.h src/layout/map_build.c src/layout/map_text.c
@@ -29,7 +29,6 @@ libpleat_a_SOURCES += src/ir/history.c src/ir/history.h src/elf/debug_sections.c
 libpleat_a_SOURCES += src/dwarf/debug.c src/dwarf/debug.h src/dwarf/entries.c src/dwarf/expression.c
 libpleat_a_SOURCES += src/dwarf/line_program.c src/dwarf/line_program.h src/dwarf/lines.c src/dwarf/lists.c
 libpleat_a_SOURCES += src/dwarf/macros.c src/dwarf/rewriter.h src/dwarf/sections.c src/dwarf/shared.c src/dwarf/units.c
-libpleat_a_SOURCES += src/report/report.c src/report/report.h
 
 bin_PROGRAMS = pleat
 pleat_SOURCES = src/main.c src/options.c src/shrink.c src/shrink.h

@@ -5,23 +5,28 @@
 
 #include <signal.h>
 
-static int shrink_if_supported(const struct input *input, const struct options *options)
+static int shrink_if_supported(const struct input *input, const struct options *options, struct outcome *outcome)
 {
     jmp_buf refused;
     if (setjmp(refused)) {
         catch_refusals(NULL);
+        *outcome = (struct outcome){ .unchanged_because = "it is not supported" };
         return input->descriptor;
     }
     catch_refusals(options->skip_unsupported ? &refused : NULL);
-    int contents = shrink(input, options);
+    int contents = shrink(input, options, outcome);
     catch_refusals(NULL);
     return contents;
 }
 
 static void process(const char *path, const struct options *options)
 {
+    set_progress("waiting for another run on this file");
     struct input input = open_input(path);
-    int contents = strip_file(shrink_if_supported(&input, options), &options->strip);
+    struct outcome outcome = { 0 };
+    int contents = shrink_if_supported(&input, options, &outcome);
+    contents = strip_file(contents, &options->strip);
+    report_outcome(&input, contents, options, &outcome);
     install_output(&input, contents, options->output, options->keep_dates);
 }
 

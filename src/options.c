@@ -144,8 +144,8 @@ static void finish(const struct argp_state *state, struct parser *parser)
     struct options *options = &parser->options;
     if (!options->inputs.count)
         argp_error(state, "no input file");
-    if (options->inputs.count > 1 && (options->output || options->report || options->map))
-        argp_error(state, "%s takes one input file", options->output ? "-o" : options->report ? "--report" : "--map");
+    if (options->inputs.count > 1 && (options->output || options->reports.count || options->map))
+        argp_error(state, "-o, --report and --map take one input file");
     choose_passes(state, parser);
 
     struct stripping *strip = &options->strip;
@@ -244,7 +244,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         options->stats = true;
         return 0;
     case KEY_REPORT:
-        options->report = argument;
+        push(&options->reports, argument);
         return 0;
     case KEY_MAP:
         options->map = argument;

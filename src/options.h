@@ -15,7 +15,8 @@ struct options {
     string_vec keep;
 
     bool stats;
-    const char *report, *map;
+    string_vec reports;
+    const char *map;
 
     const struct pass *print_after;
     bool verify_each;

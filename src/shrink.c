@@ -5,7 +5,6 @@
 #include "layout/layout.h"
 #include "layout/symbols.h"
 #include "lift/lift.h"
-#include "report/report.h"
 #include "support/diag.h"
 #include "support/file.h"
 #include "support/progress.h"
@@ -41,18 +40,21 @@ static int write_program(struct program *prog, const struct input *input, const 
     return contents;
 }
 
-int shrink(const struct input *input, const struct options *options)
+static int leave_unchanged(const struct program *prog, const struct input *input, const struct options *options)
+{
+    if (options->map)
+        install_report(input, unmoved_map_text(&prog->elf), options->map);
+    return input->descriptor;
+}
+
+int shrink(const struct input *input, const struct options *options, struct outcome *outcome)
 {
     static struct program program;
     struct program *prog = &program;
-    struct outcome outcome = { .contents = input->descriptor };
     read_elf(&prog->elf, input->descriptor);
     if (section_named(&prog->elf, MARK_SECTION)) {
-        outcome.unchanged_because = "pleat wrote it";
-        if (options->map)
-            install_report(input, unmoved_map_text(&prog->elf), options->map);
-        report_outcome(prog, input, options, &outcome);
-        return outcome.contents;
+        outcome->unchanged_because = "pleat wrote it";
+        return leave_unchanged(prog, input, options);
     }
     prog->arch = arch_of(&prog->elf);
     require_movable(&prog->elf);
@@ -67,19 +69,14 @@ int shrink(const struct input *input, const struct options *options)
         prog->branch_reach = MIN(prog->branch_reach, options->branch_reach);
     if (options->verify_each)
         verify_program(prog, "lifting");
-    survey_input(prog, &outcome);
+    survey_input(prog, options, outcome);
 
     /* Passes see blocks and targets, never addresses. */
-    outcome.tallies = run_passes(prog, options);
+    outcome->tallies = run_passes(prog, options);
 
     /* Nothing moves after this. */
     set_progress("lay out");
     add_mark(&prog->elf);
-    outcome.unchanged_because = lay_out(prog);
-    if (!outcome.unchanged_because)
-        outcome.contents = write_program(prog, input, options);
-    else if (options->map)
-        install_report(input, unmoved_map_text(&prog->elf), options->map);
-    report_outcome(prog, input, options, &outcome);
-    return outcome.contents;
+    outcome->unchanged_because = lay_out(prog);
+    return outcome->unchanged_because ? leave_unchanged(prog, input, options) : write_program(prog, input, options);
 }

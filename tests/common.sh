@@ -3,6 +3,7 @@
 #
 #   TARGET    the CPU under test
 #   PLEAT     the program under test
+#   BUILD     the build tree
 #   SCRATCH   the folder, which is removed when the test passes
 #
 # A test leaves with status 0 (passed), 77 (skipped) or any other (failed).
@@ -12,6 +13,7 @@ export LC_ALL=C
 
 tests=$(cd "${0%/*}/.." && pwd)
 programs=$tests/programs
+export PLEAT_STRIP="$PLEAT-strip"
 : "${CLANG:=clang-22}" "${LLD:=ld.lld-22}" "${LLVM_STRIP:=llvm-strip-22}"
 
 case $TARGET in
@@ -48,6 +50,10 @@ not() {
 # TEST_MATRIX=full asks for the variants that are too slow for every run.
 full_matrix() {
     [ "${TEST_MATRIX:-}" = full ]
+}
+
+is_sanitized() {
+    grep -q __asan_init "$PLEAT"
 }
 
 ## Building

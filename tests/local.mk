@@ -19,14 +19,15 @@ launchers = $(foreach target,$(TARGETS),$(foreach test,$(end_to_end), \
 
 TESTS += @LAUNCHERS@
 distributed_scripts = $(patsubst $(srcdir)/%,%,$(test_scripts))
-EXTRA_DIST += tests/common.sh tests/debug.sh tests/cases tests/programs $(distributed_scripts)
+test_helpers = $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/tests/*.sh $(srcdir)/tests/*/*.inc))
+EXTRA_DIST += $(test_helpers) tests/cases tests/programs $(distributed_scripts)
 
 tests/on/%.test: Makefile
 	@$(MKDIR_P) $(@D)
 	@stem=$*; test="'$(abs_srcdir)/tests/$${stem#*/}'"; \
 	case $$stem in */cases/*) test="'$(abs_srcdir)/tests/cases/run' $$test" ;; esac; \
 	printf '%s\n' '#!/bin/sh' "export TARGET=$${stem%%/*} SCRATCH='$(abs_builddir)/tests/on/$*.dir'" \
-		"export PLEAT=\"\$${PLEAT:-$(abs_builddir)/pleat}\"" "exec $$test" >$@
+		"export BUILD='$(abs_builddir)'" "export PLEAT=\"\$${PLEAT:-$(abs_builddir)/pleat}\"" "exec $$test" >$@
 	@chmod +x $@
 
 check_SCRIPTS = $(launchers)

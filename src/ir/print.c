@@ -1,4 +1,6 @@
 /* The IR as text. An instruction is shown with its address field zeroed, and its target beside it. */
+#include "ir/print.h"
+
 #include "arch.h"
 #include "support/diag.h"
 #include "unwind/unwind.h"
@@ -20,23 +22,36 @@ static void print_target(const struct program *prog, target to, FILE *out)
         fprintf(out, "%+" PRId64, place->offset);
 }
 
-static void print_form(csh capstone, const struct form *form, FILE *out)
+static const char *data_text(char *text, const u8 *bytes, size_t size)
 {
-    cs_insn *text;
-    if (form->kind != INSN_DATA && cs_disasm(capstone, form->bytes, form->size, 0, 1, &text)) {
-        fprintf(out, "%s%s%s", text->mnemonic, *text->op_str ? " " : "", text->op_str);
-        cs_free(text, 1);
-        return;
-    }
-    fputs(".byte", out);
-    for (int i = 0; i < form->size; i++)
-        fprintf(out, "%s0x%02x", i ? ", " : " ", form->bytes[i]);
+    char *end = stpcpy(text, ".byte");
+    for (size_t i = 0; i < size; i++)
+        end += sprintf(end, "%s0x%02x", i ? ", " : " ", bytes[i]);
+    return text;
 }
 
-static void print_insn(const struct program *prog, csh capstone, const struct insn *insn, FILE *out)
+const char *insn_text(const struct program *prog, const u8 *bytes, size_t size, u64 address)
 {
-    fputs("    ", out);
-    print_form(capstone, form_of(prog, insn), out);
+    static csh capstone;
+    static char text[256];
+    if (!capstone)
+        cs_open(prog->arch->capstone_arch, prog->arch->capstone_mode, &capstone);
+    cs_insn *insn;
+    if (cs_disasm(capstone, bytes, size, address, 1, &insn)) {
+        snprintf(text, sizeof text, "%s%s%s", insn->mnemonic, *insn->op_str ? " " : "", insn->op_str);
+        cs_free(insn, 1);
+        return text;
+    }
+    return data_text(text, bytes, size);
+}
+
+static void print_insn(const struct program *prog, const struct insn *insn, FILE *out)
+{
+    const struct form *form = form_of(prog, insn);
+    char data[8 * sizeof form->bytes];
+    fprintf(out, "    %s",
+            form->kind == INSN_DATA ? data_text(data, form->bytes, form->size)
+                                    : insn_text(prog, form->bytes, form->size, 0));
     const struct jump_table *table = target_table(prog, insn->target);
     if (insn->target)
         fputs(" ->", out);
@@ -54,8 +69,6 @@ static void print_insn(const struct program *prog, csh capstone, const struct in
 
 void print_program(const struct program *prog, FILE *out)
 {
-    csh capstone = 0;
-    cs_open(prog->arch->capstone_arch, prog->arch->capstone_mode, &capstone);
     for_each_function(function, prog) {
         fputs("\nfunction ", out);
         print_target(prog, function->first->id, out);
@@ -66,8 +79,7 @@ void print_program(const struct program *prog, FILE *out)
             fprintf(out, ".L%u:%s%s\n", block->id, block->escapes ? " escapes" : "",
                     block->is_dead_end ? " dead-end" : "");
             for_each_insn(insn, block)
-                print_insn(prog, capstone, insn, out);
+                print_insn(prog, insn, out);
         }
     }
-    cs_close(&capstone);
 }

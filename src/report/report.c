@@ -1,64 +1,96 @@
-#include "report/report.h"
-
+#include "arch.h"
+#include "report/parts.h"
+#include "support/diag.h"
 #include "support/file.h"
+#include "support/progress.h"
 
-#include <jansson.h>
+#include <errno.h>
+#include <unistd.h>
 
-void survey_input(const struct program *prog, struct outcome *outcome)
+enum { FORMAT_VERSION = 1 };
+
+static bool is_wanted(const struct options *options)
 {
-    for_each_function(function, prog) {
-        if (function->kind == FUNCTION_PLT || !function->rigid) {
-            outcome->understood_size += function->input_size;
-            continue;
-        }
-        outcome->rigid_size += function->input_size;
-        push(&outcome->rigid,
-             (struct rigid_function){ function->name ? function->name : "", function->rigid, function->input_size });
-    }
+    return options->stats || options->reports.count;
 }
 
-static json_t *sizes(const struct elf_file *elf, bool is_after, int file)
+void survey_input(const struct program *prog, const struct options *options, struct outcome *outcome)
 {
-    json_int_t code = 0, unwind = 0, loaded = 0;
-    for_each(section, &elf->sections) {
-        json_int_t size = (json_int_t)(is_after ? section->size : section->in.sh_size);
-        code += section->role == SECTION_CODE ? size : 0;
-        unwind += section->role >= SECTION_FRAMES && section->role <= SECTION_EXCEPTIONS ? size : 0;
-        loaded += is_allocated(section) && section->bytes ? size : 0;
-    }
-    return json_pack("{sIsIsIsI}", "code", code, "unwind", unwind, "loaded", loaded, "file",
-                     (json_int_t)size_of_file(file));
-}
-
-void report_outcome(const struct program *prog, const struct input *input, const struct options *options,
-                    const struct outcome *outcome)
-{
-    if (!options->stats && !options->report)
+    outcome->prog = prog;
+    if (!is_wanted(options))
         return;
-    json_t *passes = json_array(), *rigid = json_array();
-    for_each(tally, &outcome->tallies) {
+    for_each_function(function, prog)
+        push(&outcome->originals, (struct original){ .function = function,
+                                                     .name = function->name,
+                                                     .rigid = function->kind == FUNCTION_PLT ? NULL : function->rigid,
+                                                     .address = function->first->address,
+                                                     .size = function->input_size });
+}
+
+static json_t *describe_passes(const tally_vec *tallies)
+{
+    json_t *passes = json_array();
+    for_each(tally, tallies) {
         json_t *details = json_object();
         for (const struct detail *detail = tally->details; detail->kind; detail++)
-            json_object_set_new(details, detail->kind, json_integer((json_int_t)detail->count));
-        json_array_append_new(passes,
-                              json_pack("{sssIsIso}", "name", tally->pass->name, "changes", (json_int_t)tally->changes,
-                                        "bytes_saved", (json_int_t)tally->bytes_saved, "details", details));
+            json_object_set_new(details, detail->kind, json_integer(detail->count));
+        json_array_append_new(passes, json_pack("{ss sI sI so}", "name", tally->pass->name, "changes",
+                                                (json_int_t)tally->changes, "bytes_saved",
+                                                (json_int_t)tally->bytes_saved, "details", details));
     }
-    for_each(function, &outcome->rigid)
-        json_array_append_new(rigid, json_pack("{sssIss}", "name", function->name, "size", (json_int_t)function->size,
-                                               "reason", function->reason));
-    json_t *report = json_pack(
-        "{sss{sIsI}sosososo}", "file", input->path, "code", "understood", (json_int_t)outcome->understood_size, "rigid",
-        (json_int_t)outcome->rigid_size, "before", sizes(&prog->elf, false, input->descriptor), "after",
-        sizes(&prog->elf, !outcome->unchanged_because, outcome->contents), "passes", passes, "rigid", rigid);
-    if (outcome->unchanged_because)
-        json_object_set_new(report, "unchanged_because", json_string(outcome->unchanged_because));
-    if (options->stats)
-        json_dumpf(report, stdout, JSON_INDENT(1));
-    if (options->report) {
-        int contents = new_memory_file();
-        json_dumpfd(report, contents, JSON_INDENT(1));
-        install_report(input, contents, options->report);
+    return passes;
+}
+
+static json_t *gather(const struct input *input, int output, const struct options *options,
+                      const struct outcome *outcome)
+{
+    const struct program *prog = outcome->prog;
+    json_t *report =
+        json_pack("{si so ss* ss ss* so so so}", "version", FORMAT_VERSION, "file", json_text(input->path), "target",
+                  prog ? prog->arch->name : NULL, "level", options->smallest ? "-Oz" : "-Os", "unchanged_because",
+                  outcome->unchanged_because, "before", measure_file(input->descriptor), "after", measure_file(output),
+                  "passes", describe_passes(&outcome->tallies));
+    add_advice(report, outcome, options);
+    add_functions(report, outcome, options->reports.count);
+    add_outlined(report, options->reports.count && !outcome->unchanged_because ? prog : NULL);
+    return report;
+}
+
+static void write_report(const json_t *report, const struct input *input, const char *path)
+{
+    static const char *const pages[] = { "*.[hH][tT][mM]", "*.[hH][tT][mM][lL]", NULL };
+    bool is_page = matches_any(path, pages);
+    char *json = json_dumps(report, is_page ? JSON_COMPACT : JSON_INDENT(1));
+    int contents = new_memory_file();
+    if (is_page) {
+        write_page(json, contents);
+    } else {
+        append_bytes(contents, json, strlen(json));
+        append_bytes(contents, "\n", 1);
     }
-    json_decref(report);
+    install_report(input, contents, path);
+    close(contents);
+    free(json);
+}
+
+static void *allocate_bytes(size_t size)
+{
+    return reallocate(NULL, size, 1);
+}
+
+void report_outcome(const struct input *input, int output, const struct options *options, const struct outcome *outcome)
+{
+    if (!is_wanted(options))
+        return;
+    set_progress("report");
+    json_set_alloc_funcs(allocate_bytes, free);
+    json_t *report = gather(input, output, options, outcome);
+    for_each(path, &options->reports)
+        write_report(report, input, *path);
+    if (options->stats) {
+        hide_progress();
+        print_stats(report, stdout);
+        if (fflush(stdout) != 0)
+            give_up("cannot print the statistics: %s; check standard output", strerror(errno));
+    }
 }

@@ -1,25 +1,26 @@
-/* Telling the user what happened. */
+/* Telling the user what happened. The facts are gathered once, as JSON, and the table and the page show that. */
 #pragma once
 
 #include "output.h"
 #include "passes/pass.h"
 
-struct rigid_function {
-    const char *name, *reason;
-    u64 size;
+/* A function as it was lifted. Passes may remove it, or change what it says of itself. */
+struct original {
+    const struct function *function;
+    const char *name, *rigid;
+    u64 address, size;
 };
 
 struct outcome {
-    int contents;                  /* The output. */
-    const char *unchanged_because; /* Null unless it is the input. */
+    const struct program *prog;    /* Null unless one whole program was lifted. */
+    const char *unchanged_because; /* Null unless the code was written as it came. */
     tally_vec tallies;
-    u64 understood_size, rigid_size;
-    vec(struct rigid_function) rigid;
+    vec(struct original) originals;
 };
 
-/* Notes what the passes will no longer show. */
-void survey_input(const struct program *prog, struct outcome *outcome);
+/* Call between lifting and the passes. */
+void survey_input(const struct program *prog, const struct options *options, struct outcome *outcome);
 
 /* Does what --stats and --report ask for. */
-void report_outcome(const struct program *prog, const struct input *input, const struct options *options,
+void report_outcome(const struct input *input, int output, const struct options *options,
                     const struct outcome *outcome);

@@ -1,0 +1,26 @@
+# pleat-strip is a link to pleat, and so are its manual and its completion.
+completiondir = $(datadir)/bash-completion/completions
+installed_name = `echo $(1) | sed '$(transform)'`
+
+dist_man_MANS = man/pleat.1
+noinst_DATA = pleat-strip
+CLEANFILES += pleat-strip
+EXTRA_DIST += contrib/pleat.bash
+
+pleat-strip: | pleat
+	$(AM_V_GEN)ln -sf pleat $@
+
+install-exec-hook:
+	ln -sf $(call installed_name,pleat) "$(DESTDIR)$(bindir)/$(call installed_name,pleat-strip)"
+
+install-data-hook:
+	ln -sf $(call installed_name,pleat).1 "$(DESTDIR)$(mandir)/man1/$(call installed_name,pleat-strip).1"
+	$(MKDIR_P) "$(DESTDIR)$(completiondir)"
+	$(INSTALL_DATA) $(srcdir)/contrib/pleat.bash "$(DESTDIR)$(completiondir)/$(call installed_name,pleat)"
+	ln -sf $(call installed_name,pleat) "$(DESTDIR)$(completiondir)/$(call installed_name,pleat-strip)"
+
+uninstall-hook:
+	rm -f "$(DESTDIR)$(bindir)/$(call installed_name,pleat-strip)" \
+		"$(DESTDIR)$(mandir)/man1/$(call installed_name,pleat-strip).1" \
+		"$(DESTDIR)$(completiondir)/$(call installed_name,pleat)" \
+		"$(DESTDIR)$(completiondir)/$(call installed_name,pleat-strip)"
