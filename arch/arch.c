@@ -3,6 +3,7 @@
 #include "aarch64/aarch64.h"
 #include "ppc64/ppc64.h"
 #include "support/diag.h"
+#include "x86_64/x86_64.h"
 
 const struct arch *arch_of(const struct elf_file *elf)
 {
@@ -10,7 +11,9 @@ const struct arch *arch_of(const struct elf_file *elf)
         return &aarch64;
     if (elf->header.e_machine == EM_PPC64)
         return ppc64_for(elf);
-    refuse("built for a CPU that pleat does not know (ELF machine %u); build it for aarch64 or ppc64, or leave it as "
+    if (elf->header.e_machine == EM_X86_64)
+        return &x86_64;
+    refuse("built for a CPU that pleat does not know (ELF machine %u); build it for aarch64, ppc64 or x86-64, or leave it as "
            "it is",
            elf->header.e_machine);
 }

@@ -27,7 +27,9 @@ enum reloc_role {
 struct reloc_use {
     enum reloc_role role;
     u8 field;
-    u8 bias; /* The address meant is this much above symbol plus addend. */
+    u8 bias;            /* The address meant is this much above symbol plus addend. */
+    bool may_be_second; /* The field is a 32-bit address, and the instruction may have another. */
+    const char *rigid;  /* Why the function may not change inside, or null. */
 };
 
 struct reloc_site {

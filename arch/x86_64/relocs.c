@@ -75,7 +75,7 @@ static struct reloc_use absolute_use(const struct reloc_site *site, const ZydisD
         field = insn->operand_width == 64 ? X86_IMM32_SIGNED : X86_IMM32;
     else if (is_on_displacement(site, insn, 32) && !x86_relative_field(insn))
         field = x86_displacement_field(insn, X86_DISP32);
-    return field ? (struct reloc_use){ .role = RELOC_DIRECT, .field = field } : classify_word(site->type);
+    return field ? (struct reloc_use){ .role = RELOC_DIRECT, .field = field, .may_be_second = true } : classify_word(site->type);
 }
 
 /* A load from a GOT slot may have become a lea, a direct branch, or an operation on a register and an immediate. */
@@ -127,8 +127,11 @@ static struct reloc_use classify_in_code(const struct reloc_site *site, const Zy
     case R_X86_64_GOT64:
     case R_X86_64_GOTPLT64:
         return wide_use(site, insn, RELOC_SLOT, X86_IMM64_FROM_GOT);
-    case R_X86_64_GOTPC64:
-        return wide_use(site, insn, RELOC_BRANCH, X86_IMM64_FROM_PC);
+    case R_X86_64_GOTPC64: {
+        struct reloc_use use = wide_use(site, insn, RELOC_BRANCH, X86_IMM64_FROM_PC);
+        use.rigid = "finds the GOT from a label";
+        return use;
+    }
     default:
         return classify_word(site->type);
     }

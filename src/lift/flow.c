@@ -239,6 +239,7 @@ void follow_control(struct lifter *l)
     }
     follow_tables(&f);
     check_tables(&f);
+    settle_distances(l, &f.boundaries);
     mark_addresses_taken(l, true);
 
     f.marks = MARK_REACHED | MARK_UNUSED;

@@ -62,6 +62,13 @@ struct stub {
     bool is_plt;
 };
 
+/* A word of data that holds a distance to code. */
+struct distance {
+    u64 address;
+    u64 table; /* The address of the jump table that it is part of, or 0. */
+    struct data_ref ref;
+};
+
 struct lifter {
     struct program *prog;
     struct frames frames;
@@ -76,6 +83,7 @@ struct lifter {
     /* Words of data, by address, of which some relocation has told us something. */
     struct interner word_ids;
     vec(struct word) words;
+    vec(struct distance) distances;
 
     u32 *last_edge; /* By instruction. */
     vec(struct edge) edges;
@@ -205,3 +213,9 @@ void free_boundaries(struct boundaries *boundaries);
 /* Reads the table that an indirect jump uses. Returns false unless its shape and its length are both certain. */
 bool read_switch(struct lifter *l, struct boundaries *boundaries, u32 jump, struct switch_shape *shape,
                  struct jump_table *table);
+
+/* distances.c */
+
+void sort_distances(struct lifter *l);
+struct distance *distance_at(const struct lifter *l, u64 address);
+void settle_distances(struct lifter *l, const struct boundaries *boundaries);

@@ -133,6 +133,7 @@ static void cut_section(struct lifter *l, struct section *section, const struct 
     while (origin < section_end) {
         struct piece *piece = begin_piece(l, section);
         u32 declared_end = origin;
+        const struct extent *inner = next;
         for (; next < stop && (next->start == origin || next->start < declared_end); next++) {
             declared_end = MAX(declared_end, next->end);
             if (next->start == origin) {
@@ -144,6 +145,14 @@ static void cut_section(struct lifter *l, struct section *section, const struct 
         if (piece->is_plt)
             piece->rigid = PLT_REASON;
         u32 end = next < stop ? next->start : section_end;
+
+        /* The FDE of a signal trampoline starts a byte early, in the middle of the padding. */
+        for (; inner < next && inner->start <= origin + 1; inner++)
+            if (inner->start == origin + 1 && inner->is_code && l->prog->arch->insn_alignment == 1 && !piece->name) {
+                piece->name = inner->name;
+                add_insn(l, origin++, (struct scanned){ .size = 1 });
+                break;
+            }
         cut_instructions(l, origin, declared_end > origin ? declared_end : end, end);
         origin = end;
     }

@@ -138,6 +138,10 @@ static void read_slot(struct lifter *l, const Elf64_Rela *rela, u64 address)
 
 static target resolve(struct lifter *l, const Elf64_Rela *rela, enum reloc_role role, u64 address)
 {
+    /* Some linkers make an instruction name the symbol, or its PLT entry, and leave the relocation as it was. */
+    const struct section *section = role == RELOC_SLOT ? section_at(&l->prog->elf, address) : NULL;
+    if (role == RELOC_SLOT && (address == named_address(l, rela) || (section && section->role == SECTION_CODE)))
+        role = RELOC_DIRECT;
     if (role == RELOC_SLOT)
         read_slot(l, rela, address);
     return role == RELOC_DIRECT ? chosen_target(l, rela, address) : address_target(l, address);
@@ -193,12 +197,25 @@ static void join_parts(struct reading *rd)
     }
 }
 
+/* An instruction has one target, so the other is patched like data. */
+static void read_second_address(struct lifter *l, const struct reloc *r, u64 address)
+{
+    struct place at = { .section = r->section->index, .offset = (i64)(r->rela->r_offset - r->section->in.sh_addr) };
+    make_rigid(piece_of(l, r->insn), "two addresses in one instruction");
+    push(&l->prog->data_refs, (struct data_ref){ at, chosen_target(l, r->rela, address), at.section, FIELD_ABS32 });
+}
+
 static void read_instruction_reloc(struct reading *rd, const struct reloc *r)
 {
     struct lifter *l = rd->l;
     const struct arch *arch = l->prog->arch;
     u64 share = read_address(arch, r->use.field, &r->spot);
-    if (field_of(arch, r->use.field)->part == PART_WHOLE) {
+    unsigned first_field = l->scanned.at[r->insn].field;
+    if (r->use.rigid)
+        make_rigid(piece_of(l, r->insn), r->use.rigid);
+    if (r->use.may_be_second && first_field && first_field != r->use.field) {
+        read_second_address(l, r, share);
+    } else if (field_of(arch, r->use.field)->part == PART_WHOLE) {
         set_reference(l, r->insn, r->use.field, resolve(l, r->rela, r->use.role, share));
     } else if (r->use.role == RELOC_DIRECT && is_plain(r->symbol)) {
         if (!holds_address(arch, r->use.field, &r->spot, named_address(l, r->rela)))
@@ -207,6 +224,13 @@ static void read_instruction_reloc(struct reading *rd, const struct reloc *r)
     } else {
         wait_for_other_parts(rd, r, share);
     }
+}
+
+static bool is_distance_to_code(const struct lifter *l, const struct reloc *r)
+{
+    const struct program *prog = l->prog;
+    return field_of(prog->arch, r->use.field)->origin == FROM_PC && r->section->role != SECTION_CODE &&
+           is_allocated(r->section) && prog->elf.sections.at[named_place(l, r->rela).section].role == SECTION_CODE;
 }
 
 static void read_word_reloc(struct lifter *l, const struct reloc *r)
@@ -226,7 +250,11 @@ static void read_word_reloc(struct lifter *l, const struct reloc *r)
     }
     if (r->use.role == RELOC_DIRECT && is_plain(r->symbol) && !agrees && is_allocated(r->section))
         mismatch(r);
-    add_data_ref(l, at, r->use.field, resolve(l, r->rela, r->use.role, address));
+    target to = resolve(l, r->rela, r->use.role, address);
+    if (is_distance_to_code(l, r))
+        push(&l->distances, (struct distance){ r->spot.address, .ref = { at, to, at.section, r->use.field } });
+    else
+        add_data_ref(l, at, r->use.field, to);
 }
 
 static void read_reloc(struct reading *rd, const struct section *section, const Elf64_Rela *rela)
@@ -256,6 +284,10 @@ static void read_reloc(struct reading *rd, const struct section *section, const 
                site.type, (unsigned long long)rela->r_offset, section->name);
     if (r.use.role == RELOC_IGNORED)
         return;
+
+    /* Only a whole address has a bias, so this copy never waits for other parts. */
+    Elf64_Rela biased = { rela->r_offset, rela->r_info, (i64)((u64)rela->r_addend + r.use.bias) };
+    r.rela = r.use.bias ? &biased : rela;
     if (!is_word_field(r.use.field)) {
         read_instruction_reloc(rd, &r);
         return;
@@ -282,6 +314,7 @@ void read_references(struct lifter *l)
             read_reloc(&rd, section, rela);
     }
     join_parts(&rd);
+    sort_distances(l);
     free_interner(&rd.assembly_ids);
     free(rd.assemblies.at);
     free(rd.waiting.at);

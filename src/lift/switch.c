@@ -89,19 +89,31 @@ static bool is_padding(const struct candidate *c, u64 from, u64 to)
     return true;
 }
 
-static bool read_cases_in_data(const struct candidate *c, const struct boundaries *b, u64 start,
-                               struct jump_table *table)
+/* Where entries have relocations, the words from one named address to the next are all of one table. */
+static bool is_other_table(const struct candidate *c, const struct boundaries *b, u64 named)
+{
+    u64 end = first_above(b->references.at, b->references.count, named);
+    for (u64 address = named; address < end && distance_at(c->l, address); address += c->shape->width)
+        if (!case_at(c, address))
+            return true;
+    return find_interned(&b->tables, &named, sizeof named);
+}
+
+static bool read_cases_in_data(const struct candidate *c, const struct boundaries *b, u64 start, struct jump_table *table)
 {
     u64 width = table->width;
     u64 limit = MIN(input_end(c->section), first_above(b->symbols.at, b->symbols.count, start));
     u64 named = first_above(b->references.at, b->references.count, start);
+    bool is_relocated = distance_at(c->l, start);
     for (u64 address = start; address + width <= limit && table->targets.count < c->shape->most_cases;
          address += width) {
         target to = case_at(c, address);
+        if (is_relocated && !distance_at(c->l, address))
+            return true;
 
         /* Either something else starts here, or code has computed an address that is off the front of its array. */
         if (named < address + width)
-            return !to || find_interned(&b->tables, &named, sizeof named);
+            return !to || is_other_table(c, b, named);
         if (!to)
             return c->shape->most_cases == UINT64_MAX || is_padding(c, address, MIN(named, limit));
         push(&table->targets, to);

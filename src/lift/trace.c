@@ -162,6 +162,12 @@ u32 trace_definition(struct lifter *l, u32 insn, unsigned reg)
     return found;
 }
 
+/* As in `add (%rax),%rcx`. */
+static bool is_arithmetic(const struct form *load)
+{
+    return load->dest == NO_REG && any_reg(load->reads & load->writes & ~reg_bit(load->base));
+}
+
 bool is_loaded_value(struct lifter *l, u32 insn, unsigned reg)
 {
     if (form_at(l, insn)->flags & FORM_LOADS)
@@ -169,7 +175,7 @@ bool is_loaded_value(struct lifter *l, u32 insn, unsigned reg)
     struct trace t = trace(l, insn, reg, false);
     bool is_loaded = !t.is_lost;
     for_each(definition, &t.definitions)
-        is_loaded &= (form_at(l, *definition)->flags & FORM_LOADS) != 0;
+        is_loaded &= (form_at(l, *definition)->flags & FORM_LOADS) && !is_arithmetic(form_at(l, *definition));
     free(t.definitions.at);
     return is_loaded;
 }
