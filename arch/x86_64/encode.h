@@ -55,5 +55,17 @@ enum shortening {
     SHORTEN_LAST,   /* Also where it hides from other passes what the code does. */
 };
 
-/* A shorter form for an instruction after which only `live` is read, or 0. */
-u32 x86_shorten(struct program *prog, const struct insn *insn, regset live, enum shortening allowed);
+/* What may be assumed at an instruction. */
+struct leeway {
+    u64 live;   /* After it. */
+    u8 allowed; /* enum shortening */
+    bool may_push;
+    bool is_target_low; /* It stays below 2 GiB when the program is loaded. */
+};
+
+/* A shorter form that does the same, or 0. */
+u32 x86_shorten(struct program *prog, u32 id, struct leeway leeway);
+
+/* relax.c */
+
+void x86_relax(struct pass_run *run);

@@ -3,10 +3,8 @@
 #include "x86_64/encode.h"
 
 struct site {
-    struct program *prog;
-    const struct insn *insn;
     struct decoded d;
-    u64 live;
+    struct leeway leeway;
 
     ZydisEncoderRequest request;
     u8 field;
@@ -23,7 +21,7 @@ static bool is(const struct site *s, ZydisMnemonic name)
 
 static bool are_dead(const struct site *s, u64 regs)
 {
-    return !(s->live & regs);
+    return !(s->leeway.live & regs);
 }
 
 static bool has_number(const struct site *s, i64 low, i64 high)
@@ -163,20 +161,13 @@ static bool avoid_displacement(struct site *s)
     return false;
 }
 
-/* Where the program is not position-independent, an address is a 32-bit number. Addresses fall as it shrinks, but
- * for the page or two that a split segment takes. */
-static bool small_address(struct site *s)
+static bool low_address(struct site *s)
 {
     bool takes_address = (is(s, ZYDIS_MNEMONIC_LEA) && s->field == X86_NEXT32) ||
                          (is(s, ZYDIS_MNEMONIC_MOV) && is_immediate(&s->d.operands[1]) &&
                           (s->field == X86_IMM32_SIGNED || s->field == X86_IMM64));
-    if (!takes_address || s->to == NO_REG || s->width != 64 || s->prog->elf.header.e_type != ET_EXEC)
-        return false;
-    const struct place *place = target_place(s->prog, s->insn->target);
-    if (place && (place->offset < 0 || !fits_unsigned(place->offset, 30)))
-        return false;
     s->field = X86_IMM32;
-    return fits_unsigned(input_end(last_of(&s->prog->elf.by_address)), 30) &&
+    return takes_address && s->leeway.is_target_low && s->to != NO_REG && s->width == 64 &&
            become(s, ZYDIS_MNEMONIC_MOV, register_operand(s->to, 32), immediate_operand(X86_PLACEHOLDER));
 }
 
@@ -227,7 +218,14 @@ static bool release_by_pop(struct site *s)
     return false;
 }
 
-static const struct rule_of_thumb {
+static bool reserve_by_push(struct site *s)
+{
+    return is(s, ZYDIS_MNEMONIC_SUB) && s->to == X86_RSP && s->width == 64 && has_number(s, 8, 8) &&
+           are_dead(s, X86_FLAGS) && s->leeway.may_push &&
+           become(s, ZYDIS_MNEMONIC_PUSH, register_operand(X86_RAX, 64), NO_OPERAND);
+}
+
+static const struct {
     bool (*apply)(struct site *s);
     enum shortening needs;
 } rules[] = {
@@ -236,15 +234,16 @@ static const struct rule_of_thumb {
     { clear_by_xor, SHORTEN_FREELY },       { mask_by_extension, SHORTEN_FREELY },
     { step_by_one, SHORTEN_FREELY },        { negate_128, SHORTEN_FREELY },
     { extend_accumulator, SHORTEN_FREELY }, { lea_as_arithmetic, SHORTEN_FREELY },
-    { avoid_displacement, SHORTEN_FREELY }, { small_address, SHORTEN_FREELY },
+    { avoid_displacement, SHORTEN_FREELY }, { low_address, SHORTEN_FREELY },
     { single_precision, SHORTEN_SLOWER },   { fill_by_or, SHORTEN_SLOWER },
     { move_by_exchange, SHORTEN_LAST },     { release_by_pop, SHORTEN_LAST },
+{ reserve_by_push, SHORTEN_LAST },
 };
 
-u32 x86_shorten(struct program *prog, const struct insn *insn, regset live, enum shortening allowed)
+u32 x86_shorten(struct program *prog, u32 id, struct leeway leeway)
 {
-    const struct form form = *form_of(prog, insn);
-    struct site site = { .prog = prog, .insn = insn, .live = live[0] };
+    const struct form form = prog->forms.at[id];
+    struct site site = { .leeway = leeway };
     ZydisEncoderRequest request;
     if (form.kind == INSN_TRAP || (form.flags & FORM_PINNED) || form.size == 1 || !x86_open(&form, &site.d) ||
         !x86_request(&site.d, &request))
@@ -259,14 +258,14 @@ u32 x86_shorten(struct program *prog, const struct insn *insn, regset live, enum
     site.from = request.operand_count > 1 ? general_register(&site.d.operands[1]) : NO_REG;
     site.width = site.d.insn.operand_width;
 
-    u32 best = insn->form;
+    u32 best = id;
     for (size_t i = 0; i < COUNT_OF(rules); i++) {
         site.request = request;
         site.field = form.field;
         u32 other =
-            rules[i].needs <= allowed && rules[i].apply(&site) ? x86_encode(prog, &site.request, site.field) : 0;
+            rules[i].needs <= leeway.allowed && rules[i].apply(&site) ? x86_encode(prog, &site.request, site.field) : 0;
         if (other && prog->forms.at[other].kind == INSN_PLAIN && prog->forms.at[other].size < prog->forms.at[best].size)
             best = other;
     }
-    return best == insn->form ? 0 : best;
+    return best == id ? 0 : best;
 }

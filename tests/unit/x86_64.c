@@ -281,7 +281,7 @@ START_TEST(shorter_forms_do_the_same)
         struct insn insn = { .form = random_form(&seed) };
         u64 some = rand_r(&seed) * UINT64_C(0x9e3779b97f4a7c15);
         regset live = { (random_below(&seed, 2) ? some & ~X86_FLAGS : some) | ~(X86_GENERAL | X86_FLAGS), 0 };
-        u32 shorter = x86_shorten(&prog, &insn, live, SHORTEN_LAST);
+        u32 shorter = x86_shorten(&prog, insn.form, (struct leeway){ live[0], .allowed = SHORTEN_LAST });
         const struct form *form = form_of(&prog, &insn);
         if (!shorter || !set_up(&seed, form, &before) || !execute(form, &before, &after))
             continue;

@@ -1,0 +1,93 @@
+/* Gives each instruction its shortest form, and goes straight to what a GOT slot is known to hold. */
+#include "analysis/liveness.h"
+#include "analysis/red_zone.h"
+#include "passes/pass.h"
+#include "x86_64/encode.h"
+
+struct relaxer {
+    struct pass_run *run;
+    struct liveness *liveness;
+    u64 *red_zone;
+
+    /* Encoding is slow, so each question is asked once. */
+    u32_vec best_cases; /* By form: one more than the answer when nothing is live. */
+    struct interner question_ids;
+    u32_vec answers;
+};
+
+/* Addresses fall as the program shrinks, but for the page that a split segment takes. */
+static bool is_low(const struct program *prog, target to)
+{
+    const struct place *place = target_place(prog, to);
+    return prog->elf.header.e_type == ET_EXEC && fits_unsigned(input_end(last_of(&prog->elf.by_address)), 30) &&
+           (!place || fits_unsigned(place->offset, 29));
+}
+
+static u32 shorter_form(struct relaxer *r, const struct block *block, const struct insn *insn, regset live)
+{
+    struct program *prog = r->run->prog;
+    u8 allowed = !r->run->smallest ? SHORTEN_FREELY : r->run->is_last ? SHORTEN_LAST : SHORTEN_SLOWER;
+    extend(&r->best_cases, insn->form + 1);
+    if (!r->best_cases.at[insn->form])
+        r->best_cases.at[insn->form] = 1 + x86_shorten(prog, insn->form, (struct leeway){ 0, allowed, true, is_low(prog, 0) });
+    if (r->best_cases.at[insn->form] == 1)
+        return 0;
+
+    const struct form *form = form_of(prog, insn);
+    bool moves_stack = has_reg(form->writes, X86_RSP);
+    struct leeway leeway = { live[0] & (X86_FLAGS | (moves_stack ? X86_GENERAL : form->reads[0])), allowed,
+                             moves_stack && may_push_at(prog, r->red_zone, block, insn), is_low(prog, insn->target) };
+    u64 question[] = { leeway.live, (u64)insn->form << 2 | leeway.may_push << 1 | leeway.is_target_low };
+    u32 id = intern(&r->question_ids, question, sizeof question);
+    if (id > r->answers.count) {
+        u32 answer = x86_shorten(prog, insn->form, leeway);
+        push(&r->answers, answer);
+    }
+    return r->answers.at[id - 1];
+}
+
+static void skip_slot(struct pass_run *run, struct insn *insn)
+{
+    struct program *prog = run->prog;
+    const struct form *form = form_of(prog, insn);
+    target held = form->field == X86_NEXT32 && (form->flags & FORM_LOADS) ? slot_contents(prog, insn->target) : 0;
+    bool is_branch = form->kind == INSN_CALL_INDIRECT || form->kind == INSN_JUMP_INDIRECT;
+    if (is_branch && target_block(prog, held) && may_change(run, "got")) {
+        insn->form = x86_make(prog, is_call(form) ? INSN_CALL : INSN_JUMP);
+        insn->target = held;
+    }
+}
+
+static void relax_block(struct relaxer *r, struct block *block)
+{
+    struct program *prog = r->run->prog;
+    regset live = live_out(r->liveness, block);
+    for (u32 i = block->count; i--;) {
+        struct insn *insn = &block->insns[i];
+        u32 shorter = shorter_form(r, block, insn, live);
+        live = live_before(r->liveness, insn, live);
+        if (!shorter || !may_change(r->run, "encoding"))
+            continue;
+        block->function->disturbed |= prog->forms.at[shorter].writes & ~form_of(prog, insn)->writes;
+        insn->form = shorter;
+    }
+}
+
+void x86_relax(struct pass_run *run)
+{
+    struct program *prog = run->prog;
+    for_each_function(function, prog)
+        for (struct block *block = function->first; block && !function->rigid; block = block->next)
+            for_each_insn(insn, block)
+                skip_slot(run, insn);
+
+    struct relaxer r = { run, .liveness = compute_liveness(prog), .red_zone = find_red_zone(prog) };
+    for_each_function(function, prog)
+        for (struct block *block = function->first; block && !function->rigid; block = block->next)
+            relax_block(&r, block);
+    free_liveness(r.liveness);
+    free(r.red_zone);
+    free(r.best_cases.at);
+    free_interner(&r.question_ids);
+    free(r.answers.at);
+}
