@@ -123,6 +123,9 @@ struct arch {
     /* Pads with nops if the padding is run, and otherwise with what traps. */
     void (*fill)(u8 *code, size_t size, bool is_run);
 
+    /* Optional. The short or the long form of a direct jump; 0 unless it has both. */
+    u32 (*resize_jump)(struct program *prog, u32 jump, bool is_short);
+
     /* Emits instructions that do the same as `insn` and reach farther, or returns false. A jump to `next` skips
      * the rest of them. */
     bool (*widen)(struct emitter *out, const struct insn *insn, target next);

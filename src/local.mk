@@ -20,6 +20,7 @@ libpleat_a_SOURCES += src/analysis/graph.h src/analysis/liveness.h
 libpleat_a_SOURCES += src/passes/pass.h src/passes/passes.c src/passes/relax.c src/passes/tidy.c src/passes/tidy.h
 libpleat_a_SOURCES += src/analysis/backward.c src/analysis/backward.h src/analysis/graph.c src/analysis/liveness.c
 libpleat_a_SOURCES += src/analysis/reachable.c src/analysis/reachable.h
+libpleat_a_SOURCES += src/analysis/red_zone.c src/analysis/red_zone.h src/layout/jumps.c
 libpleat_a_SOURCES += src/lift/data.c src/lift/functions.c src/lift/rigid.c src/lift/switch.c src/lift/trace.c
 libpleat_a_SOURCES += src/ir/print.c src/ir/print.h src/ir/verify.c src/elf/write.c arch/arch.c arch/arch.h
 libpleat_a_SOURCES += src/layout/code.c src/layout/encode.c src/layout/layout.c src/layout/layout.h src/layout/plan.h

@@ -43,13 +43,18 @@ u32 x86_call_as_jump(struct program *prog, u32 call)
 }
 
 /* Prefixes go: on a direct jump they are only hints and padding. */
-u32 x86_narrow(struct program *prog, u32 form)
+u32 x86_resize_jump(struct program *prog, u32 form, bool is_short)
 {
     const struct form *jump = &prog->forms.at[form];
-    if (jump->kind != INSN_JUMP || jump->field != X86_NEXT32 || (jump->flags & FORM_PINNED))
+    if (jump->kind != INSN_JUMP || !jump->field)
         return 0;
-    u8 opcode = jump->bytes[jump->size - 5];
-    return short_branch(prog, opcode == JMP_NEAR ? JMP_SHORT : JCC_SHORT | (opcode & CONDITION));
+    u8 opcode = jump->bytes[x86_field_offset(jump->field, jump->size) - 1], condition = opcode & CONDITION;
+    if (opcode == JMP_SHORT || opcode == JMP_NEAR)
+        return is_short ? short_branch(prog, JMP_SHORT) : near_branch(prog, JMP_NEAR);
+    if (opcode - condition != JCC_SHORT && opcode - condition != JCC_NEAR)
+        return 0;
+    return is_short ? short_branch(prog, JCC_SHORT | condition)
+                    : intern_form(prog, (u8[6]){ ESCAPE, JCC_NEAR | condition }, 6, X86_NEXT32);
 }
 
 bool x86_widen(struct emitter *out, const struct insn *insn, target next)
@@ -58,18 +63,14 @@ bool x86_widen(struct emitter *out, const struct insn *insn, target next)
     struct form form = *form_of(prog, insn);
     if (form.field != X86_NEXT8)
         return false;
-    u8 opcode = form.bytes[form.size - 2];
-    if ((opcode & ~CONDITION) == JCC_SHORT) {
-        emit(out, intern_form(prog, (u8[6]){ ESCAPE, JCC_NEAR | (opcode & CONDITION) }, 6, X86_NEXT32), insn->target);
-        return true;
-    }
+    u32 near = x86_resize_jump(prog, insn->form, false);
 
     /* jrcxz and loop have neither a near form nor an opposite, so they skip a jump to what follows. */
-    if (opcode != JMP_SHORT) {
+    if (!near) {
         form.bytes[form.size - 1] = 2;
         emit(out, intern_form(prog, form.bytes, form.size, FIELD_NONE), 0);
         emit(out, short_branch(prog, JMP_SHORT), next);
     }
-    emit(out, near_branch(prog, JMP_NEAR), insn->target);
+    emit(out, near ? near : near_branch(prog, JMP_NEAR), insn->target);
     return true;
 }

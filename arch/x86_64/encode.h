@@ -40,7 +40,7 @@ static inline ZydisEncoderOperand memory_operand(unsigned base, i64 offset)
 
 u32 x86_make(struct program *prog, enum insn_kind kind);
 u32 x86_call_as_jump(struct program *prog, u32 call);
-u32 x86_narrow(struct program *prog, u32 form);
+u32 x86_resize_jump(struct program *prog, u32 form, bool is_short);
 bool x86_widen(struct emitter *out, const struct insn *insn, target next);
 
 /* stack.c */

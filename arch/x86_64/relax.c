@@ -29,7 +29,8 @@ static u32 shorter_form(struct relaxer *r, const struct block *block, const stru
     u8 allowed = !r->run->smallest ? SHORTEN_FREELY : r->run->is_last ? SHORTEN_LAST : SHORTEN_SLOWER;
     extend(&r->best_cases, insn->form + 1);
     if (!r->best_cases.at[insn->form])
-        r->best_cases.at[insn->form] = 1 + x86_shorten(prog, insn->form, (struct leeway){ 0, allowed, true, is_low(prog, 0) });
+        r->best_cases.at[insn->form] =
+            1 + x86_shorten(prog, insn->form, (struct leeway){ 0, allowed, true, is_low(prog, 0) });
     if (r->best_cases.at[insn->form] == 1)
         return 0;
 

@@ -75,7 +75,8 @@ static struct reloc_use absolute_use(const struct reloc_site *site, const ZydisD
         field = insn->operand_width == 64 ? X86_IMM32_SIGNED : X86_IMM32;
     else if (is_on_displacement(site, insn, 32) && !x86_relative_field(insn))
         field = x86_displacement_field(insn, X86_DISP32);
-    return field ? (struct reloc_use){ .role = RELOC_DIRECT, .field = field, .may_be_second = true } : classify_word(site->type);
+    return field ? (struct reloc_use){ .role = RELOC_DIRECT, .field = field, .may_be_second = true }
+                 : classify_word(site->type);
 }
 
 /* A load from a GOT slot may have become a lea, a direct branch, or an operation on a register and an immediate. */

@@ -237,7 +237,7 @@ static const struct {
     { avoid_displacement, SHORTEN_FREELY }, { low_address, SHORTEN_FREELY },
     { single_precision, SHORTEN_SLOWER },   { fill_by_or, SHORTEN_SLOWER },
     { move_by_exchange, SHORTEN_LAST },     { release_by_pop, SHORTEN_LAST },
-{ reserve_by_push, SHORTEN_LAST },
+    { reserve_by_push, SHORTEN_LAST },
 };
 
 u32 x86_shorten(struct program *prog, u32 id, struct leeway leeway)

@@ -7,6 +7,7 @@
 
 #include <capstone/capstone.h>
 
+enum { INT3 = 0xcc };
 enum { COLUMN_RSP = 7, COLUMN_RETURN = 16, COLUMN_XMM0 = 17 };
 
 static const struct row entry = {
@@ -47,9 +48,17 @@ static size_t measure(const u8 *code, size_t available, u8 *field)
 static bool is_filler(const u8 *code, size_t size)
 {
     ZydisDecodedInstruction insn;
-    if (code[0] == 0xcc || (code[0] == 0 && code[size - 1] == 0 && size <= 2))
+    if (code[0] == INT3 || (code[0] == 0 && code[size - 1] == 0 && size <= 2))
         return true;
     return x86_scan(code, size, &insn) && insn.mnemonic == ZYDIS_MNEMONIC_NOP && !x86_relative_field(&insn);
+}
+
+static void fill(u8 *code, size_t size, bool is_run)
+{
+    if (is_run)
+        ZydisEncoderNopFill(code, size);
+    else
+        memset(code, INT3, size);
 }
 
 /* Every address in a PLT entry is relative to %rip, so decoding finds it. */
@@ -94,5 +103,9 @@ const struct arch x86_64 = {
     .call_as_jump = x86_call_as_jump,
     .rebase_stack = x86_rebase_stack,
 
+    .relax = x86_relax,
+
+    .fill = fill,
+    .resize_jump = x86_resize_jump,
     .widen = x86_widen,
 };

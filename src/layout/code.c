@@ -3,8 +3,10 @@
 #include "layout/plan.h"
 
 /* Alignments are kept modulo a power of two, so the present address is as good a model as the input's. */
-static u64 aligned_address(const struct program *prog, const struct block *block, u64 cursor)
+u64 start_of(const struct program *prog, const struct block *block, u64 cursor)
 {
+    if (block->function->rigid && block != block->function->first)
+        return cursor;
     if (block->alignment)
         return align_like(cursor, block->address, (u64)1 << block->alignment);
     return block->is_data ? cursor : align_up(cursor, prog->arch->insn_alignment);
@@ -13,8 +15,7 @@ static u64 aligned_address(const struct program *prog, const struct block *block
 static u64 place_function(const struct program *prog, struct function *function, u64 cursor)
 {
     for_each_block(block, function) {
-        bool is_inside_rigid = function->rigid && block != function->first;
-        block->address = is_inside_rigid ? cursor : aligned_address(prog, block, cursor);
+        block->address = start_of(prog, block, cursor);
         cursor = block->address + block_size(prog, block);
     }
     return function->end = cursor;
@@ -53,7 +54,7 @@ struct orderer {
 
 static u64 padding_before(const struct orderer *o, struct chain chain)
 {
-    return aligned_address(o->prog, chain.first->first, o->cursor) - o->cursor;
+    return start_of(o->prog, chain.first->first, o->cursor) - o->cursor;
 }
 
 static void append(struct orderer *o, struct chain chain)

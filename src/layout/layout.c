@@ -93,6 +93,7 @@ static const char *try_layout(struct program *prog, bool closes_relro)
 
 const char *lay_out(struct program *prog)
 {
+    size_jumps(prog);
     const char *failure = try_layout(prog, true);
     return failure && segment_of_type(&prog->elf, PT_GNU_RELRO) ? try_layout(prog, false) : failure;
 }

@@ -14,3 +14,10 @@ void move_out_of_line(struct program *prog, struct block *block, u32 index);
  * shrinks; and whether it will hold any distance at all. Passes may ask. */
 bool is_near(const struct program *prog, const struct block *from, target to, unsigned reach);
 bool is_all_near(const struct program *prog, unsigned reach);
+
+/* Makes each jump as short as its distance allows, and gives each block the address that follows from that. Does
+ * nothing on a CPU with one length of jump. */
+void size_jumps(struct program *prog);
+
+/* Whether such a jump, if it ends at `end`, reaches `to`. */
+bool jump_reaches(const struct program *prog, u32 form, u64 end, u64 to);

@@ -33,6 +33,9 @@ void make_program_headers(const struct plan *plan);
 
 /* code.c */
 
+/* Where the block goes if the one before it ends at `cursor`. */
+u64 start_of(const struct program *prog, const struct block *block, u64 cursor);
+
 /* Gives addresses to the section's blocks, and returns its size. */
 u64 place_code(struct plan *plan, const struct section *section);
 void order_functions(struct program *prog);

@@ -18,7 +18,8 @@ void sort_distances(struct lifter *l)
 struct distance *distance_at(const struct lifter *l, u64 address)
 {
     struct distance key = { .address = address };
-    return l->distances.count ? bsearch(&key, l->distances.at, l->distances.count, sizeof key, compare_distances) : NULL;
+    return l->distances.count ? bsearch(&key, l->distances.at, l->distances.count, sizeof key, compare_distances)
+                              : NULL;
 }
 
 static void mark_table_entries(struct lifter *l)

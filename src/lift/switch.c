@@ -99,7 +99,8 @@ static bool is_other_table(const struct candidate *c, const struct boundaries *b
     return find_interned(&b->tables, &named, sizeof named);
 }
 
-static bool read_cases_in_data(const struct candidate *c, const struct boundaries *b, u64 start, struct jump_table *table)
+static bool read_cases_in_data(const struct candidate *c, const struct boundaries *b, u64 start,
+                               struct jump_table *table)
 {
     u64 width = table->width;
     u64 limit = MIN(input_end(c->section), first_above(b->symbols.at, b->symbols.count, start));

@@ -22,6 +22,7 @@ typedef vec(struct tally) tally_vec;
 struct pass_run {
     struct program *prog;
     bool smallest; /* -Oz: neither run time nor the names in a backtrace count. */
+    bool is_last;  /* No pass comes after this one. */
     u64 changes_left;
     struct tally *tally;
 };

@@ -203,4 +203,5 @@ void relax(struct pass_run *run)
             shorten_branch(run, block, labels);
     free(labels);
     join_blocks(prog);
+    size_jumps(prog);
 }
