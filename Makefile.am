@@ -15,6 +15,7 @@ EXTRA_DIST = quickstart docs
 CLEANFILES =
 
 include src/local.mk
+include src/passes/local.mk
 include src/report/local.mk
 include arch/aarch64/local.mk
 include arch/ppc64/local.mk

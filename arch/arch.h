@@ -57,11 +57,12 @@ struct arch {
 
     /* Registers. */
     u8 stack_pointer, link_register;
-    regset preserved;    /* By every function that follows the ABI. */
-    regset results;      /* May hold what such a function returns. */
-    regset never_passed; /* No call through a pointer or a PLT entry passes anything in these. */
-    regset never_kept;   /* No such call expects to find these as they were. */
-    regset temporaries;  /* Can hold the link register. All are below 32. */
+    regset preserved;      /* By every function that follows the ABI. */
+    regset results;        /* May hold what such a function returns. */
+    regset never_passed;   /* No call through a pointer or a PLT entry passes anything in these. */
+    regset never_kept;     /* No such call expects to find these as they were. */
+    regset last_arguments; /* One of these is set for any call that passes arguments on the stack. */
+    regset temporaries;    /* Can hold the link register. All are below 32. */
 
     const struct semantics *semantics;
 
@@ -112,6 +113,7 @@ struct arch {
     bool (*save_link)(struct emitter *out, unsigned where);
     void (*restore_link)(struct emitter *out, unsigned where);
     u8 link_frame_size;
+    u8 linkage_size; /* Bytes at the bottom of each frame that belong to its callees. */
 
     /* Relaxing. Only the first is required. */
     void (*relax)(struct pass_run *run);

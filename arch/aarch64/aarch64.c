@@ -45,6 +45,7 @@ const struct arch aarch64 = {
     .preserved = { REGS(19, A64_FP) | REGS(A64_SP, A64_SP) | REGS(A64_V0 + 8, A64_V0 + 15), 0 },
     .results = { REGS(0, 1) | REGS(A64_V0, A64_V0 + 3), 0 },
     .never_passed = { REGS(16, 17), 1 << (A64_FLAGS - 64) },
+    .last_arguments = { REGS(6, 7) | REGS(A64_V0 + 4, A64_V0 + 7), 0 },
     .temporaries = { REGS(0, 17), 0 }, /* Some platforms reserve x18. */
     .semantics = &aarch64_semantics,
 

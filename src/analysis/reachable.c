@@ -8,6 +8,7 @@ struct search {
     const struct program *prog;
     u64 *found, *found_tables, *found_functions;
     block_vec work;
+    bool skips_jumps;
 };
 
 static void find(struct search *s, struct block *block)
@@ -32,7 +33,8 @@ static void find_target(struct search *s, target to)
 static void find_named_by(struct search *s, const struct block *block)
 {
     for_each_insn(insn, block) {
-        if (insn->target)
+        if (insn->target &&
+            !(s->skips_jumps && form_of(s->prog, insn)->kind == INSN_JUMP && target_block(s->prog, insn->target)))
             find_target(s, insn->target);
         find(s, landing_pad(s->prog, insn));
     }
@@ -98,9 +100,10 @@ u64 *find_reachable(const struct program *prog, const u64 *roots)
     return end_search(&s);
 }
 
-u64 *find_labels(const struct program *prog)
+static u64 *search_labels(const struct program *prog, bool skips_jumps)
 {
     struct search s = search_outside_code(prog);
+    s.skips_jumps = skips_jumps;
     for (u32 i = 0; i < prog->elf.symtab.count; i++)
         if (!prog->symtab[i].is_dropped) {
             set_bit(s.found, prog->symtab[i].at.block);
@@ -112,4 +115,14 @@ u64 *find_labels(const struct program *prog)
             s.work.count = 0;
         }
     return end_search(&s);
+}
+
+u64 *find_labels(const struct program *prog)
+{
+    return search_labels(prog, false);
+}
+
+u64 *find_labels_besides_jumps(const struct program *prog)
+{
+    return search_labels(prog, true);
 }

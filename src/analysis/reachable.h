@@ -8,3 +8,6 @@ u64 *find_reachable(const struct program *prog, const u64 *roots);
 
 /* Those whose start means something: to an instruction, a table, data or a symbol. */
 u64 *find_labels(const struct program *prog);
+
+/* The same, leaving out direct jumps. */
+u64 *find_labels_besides_jumps(const struct program *prog);

@@ -1,16 +1,18 @@
 /* The table of passes, and the loop that runs them. */
+#include "analysis/heat.h"
 #include "passes/pass.h"
 #include "support/progress.h"
 
 const struct pass all_passes[] = {
     { "relax", "delete what the final link made unnecessary", relax },
+    { "outline", "replace repeated code with calls and jumps to one copy", outline },
     { 0 },
 };
 
 const char *default_pipeline(bool smallest)
 {
     (void)smallest;
-    return "relax";
+    return "relax,outline";
 }
 
 bool may_change(struct pass_run *run, const char *kind)
@@ -47,6 +49,8 @@ tally_vec run_passes(struct program *prog, const struct options *options)
     tally_vec tallies = { 0 };
     struct pass_run run = { .prog = prog, .smallest = options->smallest, .changes_left = options->limit };
     u64 size = code_size(prog);
+    if (!options->smallest)
+        estimate_heat(prog);
     for_each(entry, &options->passes) {
         const struct pass *pass = *entry;
         set_progress("%s", pass->name);

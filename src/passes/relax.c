@@ -8,17 +8,10 @@
  *     2:  b    3f
  *
  * The back end shortens addresses first. Layout checks each short form against its final distance. */
-#include "analysis/graph.h"
 #include "analysis/liveness.h"
-#include "analysis/reachable.h"
 #include "arch.h"
 #include "layout/layout.h"
-#include "passes/pass.h"
 #include "passes/tidy.h"
-#include "semantics.h"
-#include "support/bitset.h"
-
-enum { MOST_HOPS = 16 };
 
 static bool is_high_part(const struct program *prog, const struct form *form)
 {
@@ -85,123 +78,12 @@ static void delete_nops(struct pass_run *run, struct block *block)
     block->count = kept;
 }
 
-static struct block *skip_empty(const struct program *prog, struct block *block)
-{
-    for (int hops = 0; block && !block->count && hops < MOST_HOPS && fall_through(prog, block); hops++)
-        block = fall_through(prog, block);
-    return block;
-}
-
-/* Where the block leads, if it does nothing else. */
-static struct block *passes_on_to(const struct program *prog, const struct block *block)
-{
-    if (block->function->rigid || !block->count)
-        return NULL;
-    const struct form *form = form_of(prog, block->insns);
-    if (form->kind == INSN_JUMP && is_terminator(form))
-        return branch_target(prog, block->insns);
-    return prog->arch->veneer_target ? target_block(prog, prog->arch->veneer_target(prog, block)) : NULL;
-}
-
-static bool can_branch_to(const struct program *prog, const struct block *from, const struct insn *insn,
-                          const struct block *to)
-{
-    unsigned reach = field_of(prog->arch, form_of(prog, insn)->field)->reach;
-    return is_near(prog, from, to->id, reach) || (to->function == from->function && !to->function->has_tables);
-}
-
-static void thread_branch(struct pass_run *run, const struct block *block, struct insn *insn)
-{
-    struct program *prog = run->prog;
-    struct block *to = branch_target(prog, insn), *best = NULL;
-    for (int hops = 0; to && hops < MOST_HOPS; hops++) {
-        to = passes_on_to(prog, skip_empty(prog, to));
-        if (to && can_branch_to(prog, block, insn, to))
-            best = to;
-    }
-    if (best && best->id != insn->target && may_change(run, "branch to branch"))
-        insn->target = best->id;
-}
-
-static bool is_plain_jump(const struct program *prog, const struct insn *insn)
-{
-    return insn && form_of(prog, insn)->kind == INSN_JUMP && !any_reg(form_of(prog, insn)->writes) &&
-           branch_target(prog, insn);
-}
-
-/* The first instruction after the block, if nothing but that block's last lies between. */
-static const struct block *next_in_memory(const struct program *prog, const struct block *block)
-{
-    return block->next && !block->next->is_data ? skip_empty(prog, block->next) : NULL;
-}
-
-static void shorten_branch(struct pass_run *run, struct block *block, const u64 *labels)
-{
-    struct program *prog = run->prog;
-    struct insn *jump = last_insn(block);
-    if (!is_plain_jump(prog, jump))
-        return;
-    const struct block *to = skip_empty(prog, branch_target(prog, jump));
-    if (to == next_in_memory(prog, block)) {
-        block->count -= may_change(run, "branch to next");
-        return;
-    }
-
-    struct block *over = block->next;
-    if (!over || test_bit(labels, over->id) || over->count != 1 || !is_plain_jump(prog, over->insns) ||
-        !is_terminator(form_of(prog, over->insns)) || to != next_in_memory(prog, over) || !prog->arch->semantics ||
-        !can_branch_to(prog, block, jump, branch_target(prog, over->insns)))
-        return;
-    u32 inverse = prog->arch->semantics->invert(prog, jump->form);
-    if (inverse && may_change(run, "branch over branch")) {
-        jump->form = inverse;
-        jump->target = over->insns->target;
-        over->count = 0;
-    }
-}
-
-/* A function that has no unwind data and does nothing but jump is the linker's. */
-static bool is_leftover(const struct program *prog, const struct block *block)
-{
-    if (block != block->function->first || block->next)
-        return !block->count || passes_on_to(prog, block);
-    return passes_on_to(prog, block) && !block->insns->row;
-}
-
-/* Other dead code is for `prune`, so whatever it names must stay. */
-static void delete_leftovers(struct pass_run *run)
-{
-    struct program *prog = run->prog;
-    u64 *roots = new_bitset(prog->blocks.count);
-    for_each_function(function, prog)
-        for_each_block(block, function)
-            if (!is_leftover(prog, block) || (block == function->first && block->next))
-                set_bit(roots, block->id);
-    u64 *kept = find_reachable(prog, roots);
-    remove_unreachable(run, kept, "leftover");
-    free(roots);
-    free(kept);
-}
-
 void relax(struct pass_run *run)
 {
-    struct program *prog = run->prog;
     shorten_addresses(run);
-    for_each_function(function, prog)
+    for_each_function(function, run->prog)
         for (struct block *block = function->first; block && !function->rigid; block = block->next)
             delete_nops(run, block);
-    for_each_function(function, prog)
-        for (struct block *block = function->first; block && !function->rigid; block = block->next)
-            for_each_insn(insn, block)
-                if (insn->target)
-                    thread_branch(run, block, insn);
-    delete_leftovers(run);
-
-    u64 *labels = find_labels(prog);
-    for_each_function(function, prog)
-        for (struct block *block = function->first; block && !function->rigid; block = block->next)
-            shorten_branch(run, block, labels);
-    free(labels);
-    join_blocks(prog);
-    size_jumps(prog);
+    shorten_branches(run);
+    size_jumps(run->prog);
 }

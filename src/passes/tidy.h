@@ -10,3 +10,7 @@ void remove_blocks(struct program *prog, const u64 *kept);
 
 /* The same as one change, for the result of find_reachable(). Each block that goes is counted under `kind`. */
 void remove_unreachable(struct pass_run *run, const u64 *reachable, const char *kind);
+
+/* branches.c. The second is for a pass to clear up after itself, and counts no changes. */
+void shorten_branches(struct pass_run *run);
+void tidy_branches(struct program *prog);

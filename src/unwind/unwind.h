@@ -96,5 +96,12 @@ static inline bool passes_through(const struct program *prog, u32 region)
     return !region || (prog->regions.at[region].is_listed && !prog->regions.at[region].pad);
 }
 
+/* Whether an exception meets the same in two regions of one function. */
+static inline bool same_handling(const struct program *prog, u32 a, u32 b)
+{
+    const struct region *x = &prog->regions.at[a], *y = &prog->regions.at[b];
+    return x->table == y->table && x->is_listed == y->is_listed && x->pad == y->pad && x->action == y->action;
+}
+
 /* Whether an exception can start at the instruction: from a callee, or from the handler of a signal it raises. */
 bool may_throw(const struct program *prog, const struct form *form);

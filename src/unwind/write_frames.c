@@ -165,7 +165,9 @@ static void end_stretch(struct table_writer *w, struct stretch *stretch)
 
 static bool fits_stretch(const struct program *prog, const struct stretch *stretch, const struct insn *insn)
 {
-    if (!insn->row || prog->regions.at[insn->region].table != stretch->table)
+    u32 table = prog->regions.at[insn->region].table;
+    bool can_list_others = !(table && stretch->table) && !prog->handler_tables.at[table | stretch->table].is_opaque;
+    if (!insn->row || (table != stretch->table && !can_list_others))
         return false;
     const struct row *a = row_of(prog, stretch->rows.at->id), *b = row_of(prog, insn->row);
     return a->traits == b->traits && a->return_column == b->return_column;
@@ -188,8 +190,9 @@ static void add_insn(struct table_writer *w, struct stretch *stretch, const stru
         return;
     if (!stretch->rows.count) {
         stretch->start = address;
-        stretch->table = w->prog->regions.at[insn->region].table;
+        stretch->table = 0;
     }
+    stretch->table |= w->prog->regions.at[insn->region].table;
     note_change(&stretch->rows, address, insn->row);
     note_change(&stretch->regions, address, insn->region);
 }
@@ -197,7 +200,8 @@ static void add_insn(struct table_writer *w, struct stretch *stretch, const stru
 static bool shares_with_next(const struct function *function)
 {
     const struct function *next = function->next;
-    return next && next->section == function->section && is_generated(function) && is_generated(next);
+    return function->falls_through || (next && next->section == function->section && is_generated(function) &&
+                                       is_generated(next) && !next->falls_through);
 }
 
 static void write_stretches(struct table_writer *w)
@@ -211,7 +215,7 @@ static void write_stretches(struct table_writer *w)
                 stretch.end = address += form_of(w->prog, insn)->size;
             }
         }
-        if (!shares_with_next(function) || stretch.rows.count > MOST_SHARED_CHANGES)
+        if (!shares_with_next(function) || (stretch.rows.count > MOST_SHARED_CHANGES && !function->falls_through))
             end_stretch(w, &stretch);
     }
     free(stretch.rows.at);

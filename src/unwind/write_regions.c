@@ -13,24 +13,30 @@ static u64 pad_base(const struct program *prog, const struct stretch *stretch)
     return base;
 }
 
-static bool same_handling(const struct region *a, const struct region *b)
+/* Code that shares an FDE, but has no table of its own, lets exceptions through. */
+static struct region listed_region(const struct program *prog, u32 id)
 {
-    return a->is_listed == b->is_listed && a->pad == b->pad && a->action == b->action;
+    return id ? prog->regions.at[id] : (struct region){ .is_listed = true };
+}
+
+static bool same_entry(struct region a, struct region b)
+{
+    return a.is_listed == b.is_listed && a.pad == b.pad && a.action == b.action;
 }
 
 static void write_call_sites(struct buffer *out, const struct program *prog, const struct stretch *stretch, u64 base)
 {
     const struct change *end = stretch->regions.at + stretch->regions.count;
     for (const struct change *change = stretch->regions.at, *next; change < end; change = next) {
-        const struct region *region = &prog->regions.at[change->id];
-        for (next = change + 1; next < end && same_handling(region, &prog->regions.at[next->id]);)
+        struct region region = listed_region(prog, change->id);
+        for (next = change + 1; next < end && same_entry(region, listed_region(prog, next->id));)
             next++;
-        if (!region->is_listed)
+        if (!region.is_listed)
             continue;
         write_uleb(out, change->address - stretch->start);
         write_uleb(out, (next < end ? next->address : stretch->end) - change->address);
-        write_uleb(out, region->pad ? address_of(prog, region->pad) - base : 0);
-        write_uleb(out, region->action);
+        write_uleb(out, region.pad ? address_of(prog, region.pad) - base : 0);
+        write_uleb(out, region.action);
     }
 }
 

@@ -1,0 +1,37 @@
+#include "analysis/atomics.h"
+
+#include "analysis/graph.h"
+#include "support/bitset.h"
+
+/* A comparison that fails leaves the reservation open for good, but no pair lies farther apart than this. */
+enum { MOST_BLOCKS = 16 };
+
+static bool ends_reserved(const struct program *prog, const struct block *block, bool is_reserved)
+{
+    for_each_insn(insn, block)
+        is_reserved = stays_reserved(form_of(prog, insn), is_reserved);
+    return is_reserved;
+}
+
+u64 *find_reservations(const struct program *prog)
+{
+    u64 *reserved = new_bitset(prog->blocks.count);
+    block_vec work = { 0 }, exits = { 0 };
+    for_each_function(function, prog)
+        for_each_block(block, function) {
+            work.count = 0;
+            if (ends_reserved(prog, block, false))
+                push(&work, block);
+            for (u32 i = 0; i < MIN(work.count, MOST_BLOCKS); i++) {
+                if (i && !ends_reserved(prog, work.at[i], true))
+                    continue;
+                find_exits(prog, work.at[i], &exits);
+                for_each(exit, &exits)
+                    if (claim_bit(reserved, (*exit)->id))
+                        push(&work, *exit);
+            }
+        }
+    free(work.at);
+    free(exits.at);
+    return reserved;
+}

@@ -1,0 +1,199 @@
+/* An argument goes on the stack only once the registers are used up, and a callee may overwrite it, so it is stored
+ * anew for each call. A call therefore has none unless, since the call before, the last argument registers were set and
+ * the stack was written. What an outliner made is no function in that sense, so we look inside it. */
+#include "analysis/stack_arguments.h"
+
+#include "analysis/backward.h"
+#include "arch.h"
+#include "semantics.h"
+#include "support/bitset.h"
+#include "unwind/unwind.h"
+
+enum {
+    FILLS_REGISTERS = 1,
+    WRITES_STACK = 2,
+    PASSES_ON_STACK = FILLS_REGISTERS | WRITES_STACK,
+
+    /* Only in the summary of a block, which covers what runs from there until a function makes its frame. */
+    USES_CALLERS_FRAME = 4,
+    REACHES_FUNCTION = 8,
+};
+
+struct stack_arguments {
+    const struct program *prog;
+    u8 *summaries, *prepared; /* By block. */
+    u64 *may_load_setjmp;     /* By function. */
+    block_vec exits;
+};
+
+static bool is_frame_register(const struct arch *arch, unsigned reg)
+{
+    return reg == arch->stack_pointer || (arch->semantics && reg == arch->semantics->frame_pointer);
+}
+
+static preparation prepares(const struct program *prog, const struct insn *insn)
+{
+    const struct arch *arch = prog->arch;
+    const struct form *form = form_of(prog, insn);
+    regset stored = form->reads & ~reg_bit(form->base), saved = arch->preserved | reg_bit(arch->link_register);
+    bool is_save = any_reg(stored) && !any_reg(stored & ~(saved & unwinder_needs(prog, insn)));
+    bool stores = (form->flags & FORM_STORES) && is_frame_register(arch, form->base) && !is_save;
+    bool copies = has_reg(form->reads, arch->stack_pointer) && form->dest != NO_REG && !(form->flags & FORM_LOADS) &&
+                  !is_frame_register(arch, form->dest);
+    return (any_reg(form->writes & arch->last_arguments) ? FILLS_REGISTERS : 0) | (stores || copies ? WRITES_STACK : 0);
+}
+
+static u8 summary_of(const struct stack_arguments *s, const struct block *callee)
+{
+    return callee ? s->summaries[callee->id] : REACHES_FUNCTION;
+}
+
+/* `depth` is how far the stack pointer has come down. */
+static bool uses_callers_frame(const struct arch *arch, const struct form *form, i64 *depth)
+{
+    bool is_access = (form->flags & (FORM_LOADS | FORM_STORES)) && form->base == arch->stack_pointer;
+    bool is_sum = (form->flags & FORM_ADDS) && form->base == arch->stack_pointer;
+    bool stores_link = (form->flags & FORM_STORES) && has_reg(form->reads, arch->link_register) && !is_access;
+    if ((form->flags & (FORM_SYSCALL | FORM_UNKNOWN)) || (stores_link && !*depth))
+        return true;
+    if (!has_reg(form->reads | form->writes, arch->stack_pointer) || form->kind != INSN_PLAIN ||
+        (form->flags & FORM_SIGNS_RETURN))
+        return false;
+    i64 end = form->offset + form->width - *depth;
+    if (is_sum && form->dest == arch->stack_pointer) {
+        *depth -= form->offset;
+        return *depth < 0;
+    }
+    *depth -= form->step;
+    if (is_access)
+        return (form->flags & FORM_INDEXED) || end > arch->linkage_size;
+    return is_sum ? end >= 0 : !form->step || *depth < 0;
+}
+
+static u8 summarize(struct stack_arguments *s, const struct block *block)
+{
+    const struct program *prog = s->prog;
+    const struct function *function = block->function;
+    if (function->kind == FUNCTION_PLT)
+        return block->returns_twice ? USES_CALLERS_FRAME : REACHES_FUNCTION;
+    if (function->rigid)
+        return USES_CALLERS_FRAME;
+
+    u8 summary = jumps_to_unknown(prog, block) ? REACHES_FUNCTION : 0;
+    bool is_fragment = is_generated(function) || !function->first->next;
+    i64 depth = 0;
+    for_each_insn(insn, block) {
+        const struct form *form = form_of(prog, insn);
+        summary |= (prepares(prog, insn) & FILLS_REGISTERS) |
+                   (uses_callers_frame(prog->arch, form, &depth) ? USES_CALLERS_FRAME : 0);
+        if (is_call(form))
+            summary |= summary_of(s, branch_target(prog, insn)) & (depth ? FILLS_REGISTERS : ~0);
+        if (depth > 0 && !is_fragment)
+            return (summary & USES_CALLERS_FRAME) | REACHES_FUNCTION;
+    }
+    find_exits(prog, block, &s->exits);
+    for_each(exit, &s->exits)
+        summary |= s->summaries[(*exit)->id];
+    return summary;
+}
+
+static bool update_summary(void *context, const struct block *block)
+{
+    struct stack_arguments *s = context;
+    u8 old = s->summaries[block->id];
+    return (s->summaries[block->id] |= summarize(s, block)) != old;
+}
+
+bool passes_nothing_on_stack(const struct stack_arguments *s, const struct block *block, const struct insn *insn,
+                             preparation *prepared)
+{
+    const struct form *form = form_of(s->prog, insn);
+    *prepared |= prepares(s->prog, insn);
+    if (!is_call(form))
+        return false;
+    const struct block *callee = branch_target(s->prog, insn);
+    u8 summary = summary_of(s, callee);
+    *prepared |= (summary & FILLS_REGISTERS) | (summary & USES_CALLERS_FRAME ? WRITES_STACK : 0);
+    bool is_safe = !(summary & USES_CALLERS_FRAME) && (*prepared != PASSES_ON_STACK || !(summary & REACHES_FUNCTION)) &&
+                   (callee || !test_bit(s->may_load_setjmp, block->function->id));
+
+    /* A caller may know that a local callee leaves its registers alone, and fragments may stop short of a call. */
+    if (!callee || callee->function->kind == FUNCTION_PLT)
+        *prepared = 0;
+    else if (summary == REACHES_FUNCTION && !is_generated(callee->function) && callee->next)
+        *prepared &= FILLS_REGISTERS;
+    return is_safe;
+}
+
+/* With -fno-plt, even setjmp is called through a register. */
+static bool may_load_setjmp(const struct stack_arguments *s, const struct insn *insn)
+{
+    const struct program *prog = s->prog;
+    const struct block *block = target_block(prog, insn->target);
+    if (block)
+        return form_of(prog, insn)->kind == INSN_PLAIN && (s->summaries[block->id] & USES_CALLERS_FRAME);
+    const struct place *place = target_place(prog, insn->target);
+    return place && has_prefix(prog->elf.sections.at[place->section].name, ".got");
+}
+
+static void spread_preparations(struct stack_arguments *s)
+{
+    const struct program *prog = s->prog;
+    block_vec work = { 0 };
+    for_each_function(function, prog)
+        for_each_block(block, function) {
+            push(&work, block);
+            s->prepared[block->id] = is_generated(function) || block->is_shared || block->is_label || function->rigid
+                                         ? PASSES_ON_STACK
+                                     : block == function->first || block->escapes ? FILLS_REGISTERS
+                                                                                  : 0;
+            for_each_insn(insn, block)
+                if (insn->target && may_load_setjmp(s, insn))
+                    set_bit(s->may_load_setjmp, function->id);
+        }
+    for (u32 next = 0; next < work.count; next++) {
+        const struct block *block = work.at[next];
+        preparation prepared = s->prepared[block->id];
+        for_each_insn(insn, block) {
+            const struct block *callee = is_call(form_of(prog, insn)) ? branch_target(prog, insn) : NULL;
+            if (callee && !(s->prepared[callee->id] & FILLS_REGISTERS)) {
+                s->prepared[callee->id] |= FILLS_REGISTERS;
+                push(&work, prog->blocks.at[callee->id]);
+            }
+            passes_nothing_on_stack(s, block, insn, &prepared);
+        }
+        find_exits(prog, block, &s->exits);
+        for_each(exit, &s->exits)
+            if (prepared & ~s->prepared[(*exit)->id]) {
+                s->prepared[(*exit)->id] |= prepared;
+                push(&work, *exit);
+            }
+    }
+    free(work.at);
+}
+
+struct stack_arguments *find_stack_arguments(const struct program *prog)
+{
+    struct stack_arguments *s = allocate(1, sizeof *s);
+    *s = (struct stack_arguments){ prog, allocate(prog->blocks.count, 1), allocate(prog->blocks.count, 1),
+                                   .may_load_setjmp = new_bitset(prog->function_count) };
+    solve_backward(prog, update_summary, s);
+    spread_preparations(s);
+    return s;
+}
+
+void free_stack_arguments(struct stack_arguments *s)
+{
+    if (!s)
+        return;
+    free(s->summaries);
+    free(s->prepared);
+    free(s->may_load_setjmp);
+    free(s->exits.at);
+    free(s);
+}
+
+preparation prepared_at(const struct stack_arguments *s, const struct block *block)
+{
+    return s->prepared[block->id];
+}

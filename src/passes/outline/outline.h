@@ -1,0 +1,117 @@
+/* What the files of the outliner share. outline.c tells the whole story. */
+#pragma once
+
+#include "analysis/liveness.h"
+#include "arch.h"
+#include "passes/pass.h"
+#include "support/suffix_tree.h"
+
+enum {
+    LONGEST_REPEAT = 255,
+    LONGEST_HOP = 64, /* A jump over at most this many instructions matches others by its distance. */
+    MANY_REFERENCES = UINT8_MAX,
+};
+
+/* A letter of the text: what equal instructions have in common. A call and a jump to one place are one letter. */
+struct letter {
+    u32 form;
+    target target;
+    i32 hop; /* If not 0, the instruction jumps to the one that is this far away, and has no target. */
+};
+
+enum position_flag {
+    LINK_IS_DEAD = 1 << 0,
+    IS_FRAMELESS = 1 << 1,
+    IS_SHIFTABLE = 1 << 2,  /* A call that would work from a frame of our own. */
+    IS_JUMP = 1 << 3,       /* Although its letter is a call. */
+    IS_BYPASSABLE = 1 << 4, /* Only branches lead here, and they could as well go straight to a body. */
+    IS_TAKEN = 1 << 5,
+    IS_HOST = 1 << 6, /* Serves as a body, so it must stay. */
+};
+
+/* Where a letter of the text came from. */
+struct position {
+    struct insn *insn;
+    u32 block;
+    u8 flags;      /* enum position_flag */
+    u8 spare;      /* A dead temporary, or NO_REG. */
+    u8 references; /* How many things other than the instruction before lead here. */
+};
+
+/* What holds for the whole program in one round. */
+struct round {
+    struct pass_run *run;
+    struct program *prog;
+    struct liveness *liveness;
+    struct stack_arguments *stack_arguments;      /* Null unless a body may have a frame. */
+    u64 *reserved, *is_pinned_label, *has_feeder; /* By block. A feeder is a function that could fall into it. */
+    u8 *references;
+    u32 call, jump, ret, entry_row;                   /* Forms, and a row. */
+    u32 call_size, jump_size, return_size, link_size; /* The last is for saving the link register and restoring it. */
+    bool is_all_near[64];                             /* By the reach of a field. */
+    float saved;
+};
+
+/* The code of one zone: functions of one section, all within reach of each other. */
+struct text {
+    struct round *round;
+    struct function *first, *last, *newest; /* New bodies go after `newest`. */
+    u32_vec symbols;
+    vec(struct position) positions;
+    struct interner letters;
+};
+
+/* How a body is entered and left. */
+enum body_kind {
+    BODY_PLAIN,  /* Called, and returns. */
+    BODY_THUNK,  /* Called, and ends in a jump that was a call. */
+    BODY_FRAMED, /* Called, and saves the link register because it makes calls. */
+    BODY_TAIL,   /* Jumped to, and ends as its sites did. */
+};
+
+enum site_kind { SITE_CALL, SITE_PARKED, SITE_PUSHED, SITE_JUMP };
+
+struct site {
+    u32 start;
+    enum site_kind kind;
+};
+
+enum { NO_HOST = UINT32_MAX };
+
+/* One way to outline a repeat. */
+struct choice {
+    u32 length, size;
+    enum body_kind kind;
+    vec(struct site) sites;
+    u32 host; /* An occurrence that is already as good as a body. */
+    float benefit;
+};
+
+static inline const struct letter *letter_at(const struct text *text, u32 position)
+{
+    return interned(&text->letters, text->symbols.at[position] + 1)->key;
+}
+
+static inline const struct form *letter_form(const struct text *text, u32 position)
+{
+    return &text->round->prog->forms.at[letter_at(text, position)->form];
+}
+
+/* text.c */
+void count_references(struct round *round);
+void make_text(struct text *text);
+void free_text(struct text *text);
+
+/* weigh.c: the best way to outline the repeat at those of its occurrences that are still free. */
+struct scales *new_scales(void);
+void free_scales(struct scales *scales);
+const struct choice *weigh_repeat(struct scales *scales, const struct text *text, const struct suffix_tree *tree,
+                                  const struct suffix_node *node);
+
+/* rewrite.c */
+void outline_choice(struct text *text, const struct choice *choice);
+void close_gaps(const struct text *text);
+
+/* feed.c */
+void find_feeders(struct round *round);
+void place_feeders(struct pass_run *run);

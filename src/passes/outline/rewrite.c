@@ -1,0 +1,166 @@
+/* Makes the body of a chosen repeat, and turns its sites into calls and jumps. Until the round ends, positions point
+ * into the blocks, so a replaced instruction is only marked, by having no form. */
+#include "passes/outline/outline.h"
+#include "support/bitset.h"
+#include "unwind/unwind.h"
+
+/* Copies the letters, leaving the targets of hops for later. Returns how many instructions come before the first. */
+static u32 emit_body(struct emitter *out, const struct text *text, const struct choice *choice)
+{
+    const struct round *round = text->round;
+    struct program *prog = round->prog;
+    const struct arch *arch = prog->arch;
+    u32 start = choice->sites.at->start;
+    bool is_framed = choice->kind == BODY_FRAMED, returns = true;
+    out->model = (struct insn){ .row = round->entry_row, .origin = text->positions.at[start].insn->origin };
+    if (is_framed)
+        arch->save_link(out, ON_STACK);
+
+    u32 lead = out->insns.count;
+    for (u32 i = 0; i < choice->length; i++) {
+        const struct letter *letter = letter_at(text, start + i);
+        u32 form = letter->form;
+        out->model.origin = text->positions.at[start + i].insn->origin;
+        if (is_framed && has_reg(prog->forms.at[form].reads, arch->stack_pointer))
+            form = arch->rebase_stack(prog, form, arch->link_frame_size);
+        if (i + 1 == choice->length && is_call(&prog->forms.at[form])) {
+            if (is_framed)
+                arch->restore_link(out, ON_STACK);
+            out->model.row = round->entry_row;
+            form = arch->call_as_jump(prog, letter->form);
+            is_framed = returns = false;
+        }
+        emit(out, form, letter->target);
+    }
+    if (is_framed)
+        arch->restore_link(out, ON_STACK);
+    out->model.row = round->entry_row;
+    for (u32 i = 0; i < choice->length; i++)
+        returns |= i + letter_at(text, start + i)->hop == choice->length;
+    if (returns)
+        emit(out, round->ret, 0);
+    return lead;
+}
+
+/* The block that starts with an instruction of `block`, or of one after it. */
+static struct block *block_starting_at(struct program *prog, struct block *block, const struct insn *insn)
+{
+    while (insn < block->insns || insn >= block->insns + block->count)
+        block = block->next;
+    return insn == block->insns ? block : split_block(prog, block, insn - block->insns);
+}
+
+static struct block *make_body(struct text *text, const struct choice *choice)
+{
+    struct round *round = text->round;
+    struct program *prog = round->prog;
+    struct emitter code = { .prog = prog };
+    u32 lead = emit_body(&code, text, choice), start = choice->sites.at->start;
+    struct function *body = function_from(&code, text->first->section, FUNCTION_OUTLINED);
+    free(code.insns.at);
+    body->first->address = body->end = text->last->end;
+    for_each(site, &choice->sites)
+        body->first->heat += prog->blocks.at[text->positions.at[site->start].block]->heat;
+    insert_function(text->newest, body);
+    text->newest = body;
+
+    struct insn *insns = body->first->insns + lead;
+    for (u32 i = 0; i < choice->length; i++) {
+        i32 hop = letter_at(text, start + i)->hop;
+        if (hop) {
+            block_starting_at(prog, body->first, insns + i + 1);
+            insns[i].target = block_starting_at(prog, body->first, insns + i + hop)->id;
+        }
+    }
+    target fed = last_insn(last_block(body))->target;
+    if (kind_of(fed) == TARGET_BLOCK)
+        set_bit(round->has_feeder, fed);
+    return body->first;
+}
+
+/* What other functions run too belongs to no one line of the source. */
+static struct block *open_host(struct text *text, const struct choice *choice)
+{
+    struct program *prog = text->round->prog;
+    struct position *host = &text->positions.at[choice->host];
+    struct block *entry = block_starting_at(prog, prog->blocks.at[host->block], host->insn);
+    bool is_shared = choice->kind != BODY_TAIL;
+    for_each(site, &choice->sites)
+        is_shared |= prog->blocks.at[text->positions.at[site->start].block]->function != entry->function;
+    entry->is_shared |= is_shared;
+    host->references = MANY_REFERENCES;
+    for (u32 i = 0; i < choice->length + (choice->kind == BODY_PLAIN); i++) {
+        host[i].flags |= IS_HOST;
+        if (!is_generated(entry->function))
+            host[i].insn->origin = 0;
+    }
+    for_each(site, &choice->sites)
+        entry->heat += prog->blocks.at[text->positions.at[site->start].block]->heat;
+    return entry;
+}
+
+static void rewrite_site(struct text *text, const struct choice *choice, struct site site, const struct block *body,
+                         struct emitter *out)
+{
+    const struct round *round = text->round;
+    struct program *prog = round->prog;
+    struct position *positions = &text->positions.at[site.start];
+    out->model = *positions->insn;
+    out->insns.count = 0;
+    for (u32 i = 0; i < choice->length && site.kind != SITE_JUMP; i++)
+        if (may_throw(prog, form_of(prog, positions[i].insn))) {
+            out->model.region = positions[i].insn->region;
+            if (is_call(form_of(prog, positions[i].insn)))
+                out->model.origin = positions[i].insn->origin;
+        }
+
+    unsigned link = site.kind == SITE_PARKED ? positions->spare : ON_STACK;
+    bool saves_link = site.kind == SITE_PARKED || site.kind == SITE_PUSHED;
+    if (saves_link)
+        prog->arch->save_link(out, link);
+    emit(out, site.kind == SITE_JUMP ? round->jump : round->call, body->id);
+    if (saves_link)
+        prog->arch->restore_link(out, link);
+    if (site.kind == SITE_PARKED)
+        prog->blocks.at[positions->block]->function->disturbed |= reg_bit(link);
+
+    assert(out->insns.count <= choice->length);
+    for (u32 i = 0; i < choice->length; i++) {
+        *positions[i].insn = i < out->insns.count ? out->insns.at[i] : (struct insn){ 0 };
+        positions[i].flags |= IS_TAKEN;
+    }
+}
+
+static const char *name_of(const struct choice *choice, struct site site)
+{
+    static const char *const sites[] = { [SITE_PARKED] = "parked", [SITE_PUSHED] = "pushed", [SITE_JUMP] = "tail" };
+    static const char *const calls[] = { [BODY_PLAIN] = "call", [BODY_THUNK] = "thunk", [BODY_FRAMED] = "framed" };
+    return site.kind == SITE_CALL ? calls[choice->kind] : sites[site.kind];
+}
+
+void outline_choice(struct text *text, const struct choice *choice)
+{
+    struct round *round = text->round;
+    if (!may_change(round->run, choice->host == NO_HOST ? "bodies" : "hosts"))
+        return;
+    const struct block *body = choice->host == NO_HOST ? make_body(text, choice) : open_host(text, choice);
+    struct emitter out = { .prog = round->prog };
+    for_each(site, &choice->sites) {
+        rewrite_site(text, choice, *site, body, &out);
+        count_detail(round->run, name_of(choice, *site), 1);
+    }
+    round->saved += choice->benefit;
+    free(out.insns.at);
+}
+
+void close_gaps(const struct text *text)
+{
+    for (const struct function *function = text->first; function != text->last->next; function = function->next)
+        for_each_block(block, function) {
+            u32 kept = 0;
+            for_each_insn(insn, block)
+                if (insn->form)
+                    block->insns[kept++] = *insn;
+            block->count = kept;
+        }
+}

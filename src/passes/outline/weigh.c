@@ -1,0 +1,427 @@
+/* Decides what a repeat is worth: how long a piece of it to take, at which occurrences, and how each gets to the body.
+ * Everything that makes outlining safe is checked here. */
+#include "passes/outline/outline.h"
+#include "support/bitset.h"
+#include "unwind/unwind.h"
+
+#include <math.h>
+
+/* Bytes of .eh_frame. */
+enum { FRAME_ROWS_SIZE = 9, PARKED_ROWS_SIZE = 6 };
+
+/* What the first so many letters of the repeat have in common at every occurrence. */
+struct prefix {
+    regset writes, uses;
+    u32 size;
+    u8 calls;
+    u8 references;  /* Hops of the repeat that land on the letter that comes next. */
+    u8 hops_to_end; /* Those of them that start inside the prefix. */
+    bool is_closed; /* No hop leads in or out, except to its start or its end. */
+    bool may_fault, can_rebase;
+};
+
+struct occurrence {
+    u32 start;
+    u32 length; /* How much of the repeat could be a call here. */
+    u64 rows;   /* A hash, for tails. */
+};
+
+struct scales {
+    const struct text *text;
+    const struct round *round;
+    u32 model, depth; /* Where one occurrence starts, and how much of the repeat matters. */
+    u32 callable;     /* How much of it could be in a body that is called. */
+    struct prefix prefixes[LONGEST_REPEAT + 1];
+    vec(struct occurrence) occurrences;
+    u32_vec starts;
+    struct choice best, trial;
+};
+
+struct scales *new_scales(void)
+{
+    return allocate(1, sizeof(struct scales));
+}
+
+void free_scales(struct scales *s)
+{
+    free(s->occurrences.at);
+    free(s->starts.at);
+    free(s->best.sites.at);
+    free(s->trial.sites.at);
+    free(s);
+}
+
+static bool can_be_called(const struct arch *arch, const struct letter *letter, const struct form *form)
+{
+    regset used = form->reads | (is_call(form) ? NO_REGS : form->writes);
+    return !has_reg(used, arch->link_register) && !has_reg(form->writes, arch->stack_pointer) &&
+           (letter->hop || !ends_block(form)) && !(is_call(form) && (form->flags & FORM_CONDITIONAL));
+}
+
+static void follow_hops(struct scales *s)
+{
+    int open[LONGEST_REPEAT + 2] = { 0 }; /* Its running sum counts the hops that a cut would sever. */
+    for (u32 i = 0; i < s->depth; i++) {
+        i32 hop = letter_at(s->text, s->model + i)->hop;
+        i64 to = (i64)i + hop;
+        if (!hop)
+            continue;
+        if (to < 0 || to > s->depth) {
+            open[i + 1]++;
+            continue;
+        }
+        s->prefixes[to].references++;
+        s->prefixes[to].hops_to_end += hop > 0;
+        open[MIN(i, to) + 1] += to != 0;
+        open[hop > 0 ? to : i + 1] -= to != 0;
+    }
+    for (u32 length = 1; length <= s->depth; length++) {
+        open[length] += open[length - 1];
+        s->prefixes[length].is_closed = !open[length];
+    }
+}
+
+static void measure_prefixes(struct scales *s)
+{
+    struct program *prog = s->round->prog;
+    const struct arch *arch = prog->arch;
+    s->prefixes[0] = (struct prefix){ .can_rebase = s->round->stack_arguments };
+    s->callable = s->depth;
+    for (u32 i = 0; i < s->depth; i++) {
+        const struct letter *letter = letter_at(s->text, s->model + i);
+        const struct form *form = &prog->forms.at[letter->form];
+        struct prefix *p = &s->prefixes[i + 1];
+        *p = s->prefixes[i];
+        p->writes |= is_call(form) ? NO_REGS : form->writes;
+        p->uses |= form->reads | form->writes;
+        p->size += form->size;
+        p->calls += is_call(form);
+        p->may_fault |= may_throw(prog, form);
+        if (!can_be_called(arch, letter, form))
+            s->callable = MIN(s->callable, i);
+        if (p->can_rebase && i < s->callable && has_reg(form->reads, arch->stack_pointer))
+            p->can_rebase = arch->rebase_stack(prog, letter->form, arch->link_frame_size);
+    }
+    follow_hops(s);
+}
+
+static bool is_foreign_label(const struct scales *s, const struct position *site, u32 i)
+{
+    return i && site[i].references != s->prefixes[i].references;
+}
+
+/* The call that replaces the code has one unwind row and one exception region, which must be true for all of it. */
+static u32 callable_length(const struct scales *s, u32 start)
+{
+    const struct program *prog = s->round->prog;
+    const struct position *site = &s->text->positions.at[start];
+    if (site->flags & (IS_TAKEN | IS_HOST))
+        return 0;
+    regset needed = unwinder_needs(prog, site->insn);
+    u32 region = 0;
+    for (u32 i = 0; i < s->callable; i++) {
+        const struct prefix *p = &s->prefixes[i + 1];
+        if ((site[i].flags & (IS_TAKEN | IS_HOST | IS_JUMP)) || is_foreign_label(s, site, i) ||
+            any_reg(p->writes & needed))
+            return i;
+        const struct insn *insn = site[i].insn;
+        if (insn->region && may_throw(prog, form_of(prog, insn))) {
+            if (region && !same_handling(prog, region, insn->region))
+                return i;
+            region = insn->region;
+        }
+        if (p->calls == p[-1].calls)
+            continue;
+        if (!(site->flags & LINK_IS_DEAD) || !insn->row != !site->insn->row ||
+            (insn->row && row_of(prog, insn->row)->args_size != row_of(prog, site->insn->row)->args_size))
+            return i;
+        if (!(site[i].flags & IS_SHIFTABLE))
+            return i + 1;
+    }
+    return s->callable;
+}
+
+static bool ends_in_call(const struct scales *s, u32 length)
+{
+    return s->prefixes[length].calls > s->prefixes[length - 1].calls;
+}
+
+/* Returns false if no body could hold the prefix. */
+static bool choose_body(const struct scales *s, u32 length, enum body_kind *kind)
+{
+    struct program *prog = s->round->prog;
+    const struct prefix *p = &s->prefixes[length];
+    bool closes_with_jump = ends_in_call(s, length);
+    *kind = p->calls > closes_with_jump ? BODY_FRAMED : closes_with_jump ? BODY_THUNK : BODY_PLAIN;
+    return p->is_closed && (*kind != BODY_FRAMED || (p->can_rebase && !(closes_with_jump && p->hops_to_end))) &&
+           (!closes_with_jump || prog->arch->call_as_jump(prog, letter_at(s->text, s->model + length - 1)->form));
+}
+
+/* Whether the body's last jump will vanish, because the body can lie just before where it leads. */
+static bool can_feed(const struct scales *s, u32 length)
+{
+    const struct round *round = s->round;
+    const struct letter *last = letter_at(s->text, s->model + length - 1);
+    const struct block *callee = last->form == round->call ? target_block(round->prog, last->target) : NULL;
+    return callee && !s->prefixes[length].hops_to_end && !test_bit(round->has_feeder, callee->id);
+}
+
+static u32 body_size(const struct scales *s, u32 length, enum body_kind kind)
+{
+    const struct round *round = s->round;
+    const struct prefix *p = &s->prefixes[length];
+    bool returns = kind != BODY_TAIL && (!ends_in_call(s, length) || p->hops_to_end);
+    return p->size + (returns ? round->return_size : 0) - (can_feed(s, length) ? round->jump_size : 0) +
+           (kind == BODY_FRAMED ? round->link_size + FRAME_ROWS_SIZE : 0);
+}
+
+static bool can_save_link(const struct round *round, const struct position *site, unsigned where)
+{
+    struct emitter probe = { round->prog, .model = *site->insn };
+    bool can_save = round->prog->arch->save_link(&probe, where);
+    free(probe.insns.at);
+    return can_save;
+}
+
+/* An unwinder tells frames apart by their stack pointer, so a function without one makes one before it calls anything
+ * that may fault. */
+static bool choose_site(const struct scales *s, const struct position *site, u32 length, enum site_kind *kind)
+{
+    const struct program *prog = s->round->prog;
+    const struct prefix *p = &s->prefixes[length];
+    bool needs_frame = p->may_fault && (site->flags & IS_FRAMELESS);
+    *kind = SITE_CALL;
+    if (site->flags & LINK_IS_DEAD)
+        return true;
+    if (p->size <= s->round->call_size + s->round->link_size)
+        return false;
+    *kind = SITE_PARKED;
+    if (!needs_frame && site->spare != NO_REG && !has_reg(p->uses, site->spare) &&
+        can_save_link(s->round, site, site->spare))
+        return true;
+    *kind = SITE_PUSHED;
+    return !prog->signs_returns && !has_reg(p->uses, prog->arch->stack_pointer) &&
+           can_save_link(s->round, site, ON_STACK);
+}
+
+static void begin_trial(struct scales *s, u32 length, enum body_kind kind)
+{
+    s->trial.sites.count = 0;
+    s->trial.length = length;
+    s->trial.size = s->prefixes[length].size;
+    s->trial.kind = kind;
+    s->trial.host = NO_HOST;
+    s->trial.benefit = 0;
+}
+
+static bool overlaps_trial(const struct choice *trial, u32 start)
+{
+    return (trial->sites.count && start < last_of(&trial->sites).start + trial->length) ||
+           (trial->host != NO_HOST && start + trial->length >= trial->host && start <= trial->host + trial->length);
+}
+
+/* `added` instructions will run each time that the site does. */
+static void offer_site(struct scales *s, struct site site, u32 size, u32 added)
+{
+    float heat = s->round->prog->blocks.at[s->text->positions.at[site.start].block]->heat;
+    float benefit = (float)s->trial.size - (float)size - heat * (float)added;
+    if (benefit > 0) {
+        push(&s->trial.sites, site);
+        s->trial.benefit += benefit;
+    }
+}
+
+static void offer_jump(struct scales *s, u32 start, u32 added)
+{
+    bool is_free = s->text->positions.at[start].flags & IS_BYPASSABLE;
+    offer_site(s, (struct site){ start, SITE_JUMP }, is_free ? 0 : s->round->jump_size, is_free ? 0 : added);
+}
+
+static void end_trial(struct scales *s)
+{
+    struct choice *trial = &s->trial;
+    if (trial->host == NO_HOST)
+        trial->benefit -= (float)body_size(s, trial->length, trial->kind);
+    if (trial->benefit > s->best.benefit && trial->sites.count > (trial->host == NO_HOST)) {
+        struct choice loser = s->best;
+        s->best = *trial;
+        *trial = loser;
+    }
+}
+
+/* Whether an exception from any of it would simply go on to the caller, and its rows are `row`, unless that is 0. */
+static bool is_plain_code(const struct scales *s, u32 start, u32 length, u32 row, bool is_host)
+{
+    const struct program *prog = s->round->prog;
+    const struct position *site = &s->text->positions.at[start];
+    for (u32 i = 0; i < length; i++) {
+        if ((site[i].flags & IS_TAKEN) || (!is_host && ((site[i].flags & IS_HOST) || is_foreign_label(s, site, i))))
+            return false;
+        const struct insn *insn = site[i].insn;
+        if ((row && insn->row != row) || (!passes_through(prog, insn->region) && may_throw(prog, form_of(prog, insn))))
+            return false;
+    }
+    return true;
+}
+
+/* Code that has no frame, and returns or jumps away just after the repeat, is a body already. */
+static u32 find_called_host(const struct scales *s, u32 length, enum body_kind kind)
+{
+    const struct text *text = s->text;
+    for_each(start, &s->starts) {
+        const struct position *end = &text->positions.at[*start + length];
+        bool fits = kind == BODY_THUNK ? (end[-1].flags & IS_JUMP) && !s->prefixes[length].hops_to_end
+                                       : !(end->flags & IS_TAKEN) && end->insn->form == s->round->ret;
+        if (fits && kind != BODY_FRAMED &&
+            is_plain_code(s, *start, length + (kind == BODY_PLAIN), s->round->entry_row, true))
+            return *start;
+    }
+    return NO_HOST;
+}
+
+static void weigh_calls(struct scales *s, u32 length, enum body_kind kind)
+{
+    const struct round *round = s->round;
+    begin_trial(s, length, kind);
+    s->trial.host = find_called_host(s, length, kind);
+    bool feeds = s->trial.host == NO_HOST && can_feed(s, length);
+    u32 added = (ends_in_call(s, length) ? !feeds : 2) + (kind == BODY_FRAMED ? 2 : 0);
+    for_each(occurrence, &s->occurrences) {
+        const struct position *at = &s->text->positions.at[occurrence->start];
+        struct site site = { .start = occurrence->start };
+        if (overlaps_trial(&s->trial, site.start))
+            continue;
+        if (occurrence->length >= length && choose_site(s, at, length, &site.kind)) {
+            bool saves = site.kind != SITE_CALL;
+            offer_site(s, site, round->call_size + (saves ? round->link_size + PARKED_ROWS_SIZE : 0),
+                       added + 2 * saves);
+        } else if (kind == BODY_THUNK && (at[length - 1].flags & IS_JUMP) && !s->prefixes[length].hops_to_end &&
+                   is_plain_code(s, site.start, length, round->entry_row, false)) {
+            offer_jump(s, site.start, added);
+        }
+    }
+    end_trial(s);
+}
+
+/* Shorter prefixes than `shortest` are the parent node's business. */
+static void weigh_called_bodies(struct scales *s, u32 shortest)
+{
+    u32 able[LONGEST_REPEAT + 2] = { 0 }; /* How many occurrences could take each length. */
+    s->occurrences.count = 0;
+    for_each(start, &s->starts) {
+        struct occurrence occurrence = { *start, .length = callable_length(s, *start) };
+        bool ends_in_jump = s->text->positions.at[*start + s->depth - 1].flags & IS_JUMP;
+        if (occurrence.length >= shortest || ends_in_jump)
+            push(&s->occurrences, occurrence);
+        able[occurrence.length]++;
+    }
+
+    u32 best = 0;
+    i64 most = INT64_MIN;
+    enum body_kind kind, best_kind = BODY_PLAIN;
+    for (u32 length = s->callable; length >= shortest; length--) {
+        able[length] += able[length + 1];
+        if (!able[length] || s->prefixes[length].size <= s->round->call_size || !choose_body(s, length, &kind))
+            continue;
+        i64 estimate =
+            (i64)able[length] * (s->prefixes[length].size - s->round->call_size) - body_size(s, length, kind);
+        if (estimate > most) {
+            most = estimate;
+            best = length;
+            best_kind = kind;
+        }
+    }
+    if (best)
+        weigh_calls(s, best, best_kind);
+}
+
+static int compare_tails(const void *a, const void *b)
+{
+    const struct occurrence *x = a, *y = b;
+    return x->rows != y->rows ? COMPARE(x->rows, y->rows) : COMPARE(x->start, y->start);
+}
+
+static bool have_same_rows(const struct scales *s, u32 a, u32 b)
+{
+    const struct position *positions = s->text->positions.at;
+    for (u32 i = 0; i < s->depth; i++)
+        if (positions[a + i].insn->row != positions[b + i].insn->row)
+            return false;
+    return true;
+}
+
+/* One occurrence stays where it is, and the others jump to it. Best is one that could not have gone anyway. */
+static void weigh_tail_group(struct scales *s, const struct occurrence *first, const struct occurrence *end)
+{
+    const struct occurrence *host = first;
+    float best = -2;
+    for (const struct occurrence *o = first; o < end; o++) {
+        const struct position *at = &s->text->positions.at[o->start];
+        float merit = !o->length                  ? INFINITY
+                      : at->flags & IS_BYPASSABLE ? -1
+                                                  : s->round->prog->blocks.at[at->block]->heat;
+        if (merit > best) {
+            best = merit;
+            host = o;
+        }
+    }
+    begin_trial(s, s->depth, BODY_TAIL);
+    s->trial.host = host->start;
+    for (const struct occurrence *o = first; o < end; o++)
+        if (o != host && o->length && have_same_rows(s, o->start, host->start))
+            offer_jump(s, o->start, 1);
+    end_trial(s);
+}
+
+/* A body that is jumped to runs in its sites' frames, so they must agree on every unwind row. */
+static void weigh_tails(struct scales *s)
+{
+    const struct prefix *p = &s->prefixes[s->depth];
+    const struct form *last = letter_form(s->text, s->model + s->depth - 1);
+    bool may_be_jump = letter_at(s->text, s->model + s->depth - 1)->form == s->round->call;
+    if (!(may_be_jump || is_terminator(last)) || !p->is_closed || p->hops_to_end ||
+        (p->calls > may_be_jump && !s->round->run->smallest))
+        return;
+    s->occurrences.count = 0;
+    for_each(start, &s->starts) {
+        const struct position *site = &s->text->positions.at[*start];
+        if ((may_be_jump && !(site[s->depth - 1].flags & IS_JUMP)) || !is_plain_code(s, *start, s->depth, 0, true))
+            continue;
+        struct occurrence tail = { *start, .length = is_plain_code(s, *start, s->depth, 0, false) ? s->depth : 0 };
+        for (u32 i = 0; i < s->depth; i++)
+            tail.rows = tail.rows * 1000003 + site[i].insn->row;
+        push(&s->occurrences, tail);
+    }
+    sort(&s->occurrences, compare_tails);
+    const struct occurrence *stop = s->occurrences.at + s->occurrences.count;
+    for (const struct occurrence *first = s->occurrences.at, *end = first; first < stop; first = end) {
+        while (end < stop && end->rows == first->rows)
+            end++;
+        if (end - first > 1)
+            weigh_tail_group(s, first, end);
+    }
+}
+
+const struct choice *weigh_repeat(struct scales *s, const struct text *text, const struct suffix_tree *tree,
+                                  const struct suffix_node *node)
+{
+    s->text = text;
+    s->round = text->round;
+    s->best.benefit = 0;
+    s->starts.count = 0;
+    for (const u32 *leaf = tree->leaves + node->first_leaf; leaf < tree->leaves + node->first_leaf + node->leaf_count;
+         leaf++)
+        if (!((text->positions.at[*leaf].flags | text->positions.at[*leaf + node->parent_depth].flags) & IS_TAKEN))
+            push(&s->starts, *leaf);
+    if (s->starts.count < 2)
+        return NULL;
+    sort(&s->starts, compare_u32);
+
+    s->model = s->starts.at[0];
+    s->depth = MIN(node->depth, LONGEST_REPEAT);
+    measure_prefixes(s);
+    if (s->callable > node->parent_depth)
+        weigh_called_bodies(s, node->parent_depth + 1);
+    weigh_tails(s);
+    return s->best.benefit > 0 ? &s->best : NULL;
+}
