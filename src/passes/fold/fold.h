@@ -1,0 +1,46 @@
+/* What the files of this folder share. */
+#pragma once
+
+#include "passes/pass.h"
+#include "support/partition.h"
+
+/* pins.c */
+
+/* A bitset of the blocks whose users cannot all be sent to an equal block elsewhere. */
+u64 *find_pins(const struct program *prog);
+
+/* Whether the function can be replaced by an equal one, but for a stub at its entry if that is pinned. */
+bool is_replaceable(const struct function *function, const u64 *pins);
+
+/* shape.c */
+
+/* Writes out what functions mean, as words that are equal wherever the functions lie. */
+struct shaper {
+    const struct program *prog;
+    const u64 *followed; /* By function. An edge, and not a word, says which of these a function refers to. */
+    u32 *positions;      /* Of each block in its function. */
+    u32 *handler_ids;    /* Equal for equal handler tables. */
+    struct interner handlers;
+    u32_vec table_uses; /* By the id of a place. */
+
+    const struct function *function;
+    u32_vec words;
+    labelled_edges edges;
+    u32 edge_count; /* Of this function. */
+};
+
+struct shaper new_shaper(const struct program *prog, const u64 *followed);
+void free_shaper(struct shaper *s);
+
+/* Replaces `words`, and adds to `edges`. */
+void write_shape(struct shaper *s, const struct function *function);
+
+/* redirect.c */
+
+/* What is to stand for each block, by id; 0 for one that stays. Call once the blocks that go are unlinked. A branch
+ * goes to the twin of a block that is still there too, unless the branch is in a rigid function. */
+void redirect_to_twins(struct program *prog, const u32 *twins, u32 count);
+
+/* pads.c */
+
+void thread_landing_pads(struct pass_run *run);

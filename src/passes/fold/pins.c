@@ -1,0 +1,121 @@
+/* A program may compare the address of any function that it takes or exports, except that of a destructor: C++ gives it
+ * no way to get one, so a virtual table may hold any equal function in its place. */
+#include "arch.h"
+#include "passes/fold/fold.h"
+#include "support/bitset.h"
+#include "unwind/unwind.h"
+
+struct range {
+    u64 start, end;
+};
+
+typedef vec(struct range) range_vec;
+
+static bool is_destructor(const struct function *function)
+{
+    static const char *const names[] = { "_ZN*D[012]Ev", "_ZThn*D[012]Ev", "_ZTv*D[012]Ev", NULL };
+    return function->name && matches_any(function->name, names);
+}
+
+static range_vec find_virtual_tables(const struct program *prog)
+{
+    range_vec tables = { 0 };
+    for_each(symbol, &prog->elf.symtab) {
+        const char *name = symbol_name(&prog->elf.symtab, symbol);
+        if (symbol->st_size && (has_prefix(name, "_ZTV") || has_prefix(name, "_ZTC")))
+            push(&tables, (struct range){ symbol->st_value, symbol->st_value + symbol->st_size });
+    }
+    sort(&tables, compare_u64);
+    return tables;
+}
+
+static int compare_with_range(const void *key, const void *element)
+{
+    const u64 *address = key;
+    const struct range *range = element;
+    return *address < range->start ? -1 : *address >= range->end;
+}
+
+/* Where the running program finds the address. */
+static u64 word_address(const struct program *prog, const struct data_ref *ref)
+{
+    const struct section *section = &prog->elf.sections.at[ref->at.section];
+    if (section->in.sh_type != SHT_RELA)
+        return place_address(prog, ref->at);
+    return load_uint(section->bytes + ref->at.offset - ref->at.offset % sizeof(Elf64_Rela), 8, prog->elf.big_endian);
+}
+
+static void pin(const struct program *prog, u64 *pins, target to)
+{
+    const struct block *block = block_holding(prog, to);
+    if (block)
+        set_bit(pins, block->id);
+}
+
+/* Clears the pins of the destructors in virtual tables, and sets those of all else that data names. */
+static void pin_from_data(const struct program *prog, u64 *pins)
+{
+    range_vec tables = find_virtual_tables(prog);
+    u32_vec named = { 0 };
+    for_each(ref, &prog->data_refs) {
+        const struct block *block = target_block(prog, ref->target);
+        u64 address = word_address(prog, ref);
+        if (block && tables.count && block == block->function->first && is_destructor(block->function) &&
+            bsearch(&address, tables.at, tables.count, sizeof *tables.at, compare_with_range))
+            clear_bit(pins, block->id);
+        else
+            push(&named, ref->target);
+        if (ref->at.block)
+            push(&named, ref->at.block);
+    }
+    for_each(to, &named)
+        pin(prog, pins, *to);
+    free(named.at);
+    free(tables.at);
+}
+
+/* A rigid function cannot widen a branch. */
+static bool pins_target(const struct program *prog, const struct function *function, const struct insn *insn)
+{
+    const struct block *to = block_holding(prog, insn->target);
+    const struct form *form = form_of(prog, insn);
+    if (!to || (function->rigid && field_of(prog->arch, form->field)->reach < prog->arch->branch_reach))
+        return to;
+    return to->escapes && form->kind != INSN_CALL && form->kind != INSN_JUMP;
+}
+
+u64 *find_pins(const struct program *prog)
+{
+    u64 *pins = new_bitset(prog->blocks.count);
+    for_each_function(function, prog)
+        for_each_block(block, function)
+            if (block->escapes || block->is_label)
+                set_bit(pins, block->id);
+    pin_from_data(prog, pins);
+
+    for_each_function(function, prog) {
+        if (function->falls_through)
+            set_bit(pins, function->next->first->id);
+        for_each_block(block, function)
+            for_each_insn(insn, block)
+                if (insn->target && pins_target(prog, function, insn))
+                    pin(prog, pins, insn->target);
+    }
+    for (u32 i = 0; i < prog->elf.dynsym.count; i++)
+        set_bit(pins, prog->dynsym[i].at.block);
+    for_each(table, &prog->handler_tables)
+        pin(prog, pins, table->personality);
+    pin(prog, pins, prog->entry);
+    return pins;
+}
+
+bool is_replaceable(const struct function *function, const u64 *pins)
+{
+    if (function->rigid || function->falls_through || function->first->is_data || function->first->is_label ||
+        !has_prefix(function->section->name, ".text"))
+        return false;
+    for (const struct block *block = function->first->next; block; block = block->next)
+        if (test_bit(pins, block->id))
+            return false;
+    return true;
+}

@@ -1,0 +1,156 @@
+#include "arch.h"
+#include "passes/fold/fold.h"
+#include "support/bitset.h"
+#include "unwind/unwind.h"
+
+enum meaning { MEANS_ITSELF, MEANS_OWN_BLOCK, MEANS_OTHER_BLOCK, MEANS_TABLE, MEANS_OWN_TABLE };
+
+struct shaper new_shaper(const struct program *prog, const u64 *followed)
+{
+    struct shaper s = { prog, followed, allocate(prog->blocks.count, sizeof(u32)),
+                        .handler_ids = allocate(prog->handler_tables.count, sizeof(u32)) };
+    extend(&s.table_uses, prog->places.entries.count + 1);
+    for_each_function(function, prog) {
+        u32 position = 0;
+        for_each_block(block, function)
+            s.positions[block->id] = position++;
+    }
+    return s;
+}
+
+void free_shaper(struct shaper *s)
+{
+    free(s->positions);
+    free(s->handler_ids);
+    free_interner(&s->handlers);
+    free(s->table_uses.at);
+    free(s->words.at);
+    free(s->edges.at);
+}
+
+static void add(struct shaper *s, u32 word)
+{
+    push(&s->words, word);
+}
+
+/* Where control goes, or what is read, matters; the address itself only if the program can see it. */
+static void add_target(struct shaper *s, target to, bool is_branch)
+{
+    const struct block *block = block_holding(s->prog, to);
+    const struct place *place = target_place(s->prog, to);
+    if (!block || !test_bit(s->followed, block->function->id) || (block->escapes && !is_branch)) {
+        add(s, MEANS_ITSELF);
+        add(s, to);
+        return;
+    }
+    bool is_own = block->function == s->function && (block != s->function->first || !is_branch);
+    add(s, is_own ? MEANS_OWN_BLOCK : MEANS_OTHER_BLOCK);
+    add(s, s->positions[block->id]);
+    add(s, place ? place->offset : 0);
+    if (!is_own)
+        push(&s->edges, (struct labelled_edge){ s->function->id, s->edge_count++, block->function->id });
+}
+
+/* The id of the place in data at which a table lies, or 0. */
+static u32 place_of_table(const struct program *prog, const struct jump_table *table)
+{
+    return table->width && !table->at.block ? find_interned(&prog->places, &table->at, sizeof table->at) : 0;
+}
+
+static void add_table(struct shaper *s, const struct jump_table *table)
+{
+    add(s, MEANS_TABLE);
+    add(s, table->width | table->shift << 8 | table->is_signed << 16);
+    add(s, table->targets.count);
+    add_target(s, table->at.block, false);
+    add_target(s, table->base == make_target(TARGET_PLACE, place_of_table(s->prog, table)) ? 0 : table->base, false);
+    for_each(to, &table->targets)
+        add_target(s, *to, true);
+}
+
+static u32 handler_id(struct shaper *s, u32 index)
+{
+    const struct handler_table *table = &s->prog->handler_tables.at[index];
+    if (index && !s->handler_ids[index]) {
+        struct buffer key = { 0 };
+        u32 head[] = { table->personality, table->is_indirect,        table->is_opaque,    table->opaque_lsda,
+                       table->has_types,   table->types_are_indirect, table->actions_size, table->specifications_size };
+        write_bytes(&key, head, sizeof head);
+        write_bytes(&key, table->actions, table->actions_size);
+        write_bytes(&key, table->specifications, table->specifications_size);
+        write_bytes(&key, table->types.at, table->types.count * sizeof(target));
+        s->handler_ids[index] = intern(&s->handlers, key.at, key.count);
+        free(key.at);
+    }
+    return s->handler_ids[index];
+}
+
+static void add_region(struct shaper *s, const struct region *region)
+{
+    add(s, handler_id(s, region->table));
+    add(s, region->action << 1 | region->is_listed);
+    add_target(s, region->pad, true);
+}
+
+/* For the place of a jump table: its number in the function, and how many instructions finish its address. If just one
+ * does, that one serves the jump, and does not mean the end of whatever lies before the table. */
+enum { ONE_TABLE = 4, MANY_USES = 2 };
+
+static void count_table_uses(struct shaper *s, bool are_forgotten)
+{
+    const struct program *prog = s->prog;
+    u32 number = 0, *uses = s->table_uses.at;
+    for_each_block(block, s->function) {
+        const struct jump_table *table = block->count ? target_table(prog, last_insn(block)->target) : NULL;
+        if (table && place_of_table(prog, table))
+            uses[place_of_table(prog, table)] = are_forgotten ? 0 : (number += ONE_TABLE);
+    }
+    for (const struct block *block = s->function->first; block && number; block = block->next)
+        for_each_insn(insn, block) {
+            u32 id = kind_of(insn->target) == TARGET_PLACE ? id_of(insn->target) : 0;
+            if (uses[id] && uses[id] % ONE_TABLE < MANY_USES)
+                uses[id] += field_of(prog->arch, form_of(prog, insn)->field)->part < PART_HIGH;
+        }
+}
+
+static void add_insn(struct shaper *s, const struct insn *insn, u32 previous_region)
+{
+    const struct program *prog = s->prog;
+    const struct form *form = form_of(prog, insn);
+    bool is_new_region = insn->region != previous_region;
+    add(s, insn->form);
+    add(s, insn->row << 2 | is_new_region << 1 | (insn->target != 0));
+    if (is_new_region)
+        add_region(s, &prog->regions.at[insn->region]);
+
+    u32 table_use = kind_of(insn->target) == TARGET_PLACE ? s->table_uses.at[id_of(insn->target)] : 0;
+    if (table_use % ONE_TABLE == 1) {
+        add(s, MEANS_OWN_TABLE);
+        add(s, table_use);
+    } else if (target_table(prog, insn->target)) {
+        add_table(s, target_table(prog, insn->target));
+    } else if (insn->target) {
+        add_target(s, insn->target, form->kind == INSN_CALL || form->kind == INSN_JUMP);
+    }
+}
+
+void write_shape(struct shaper *s, const struct function *function)
+{
+    s->function = function;
+    s->words.count = s->edge_count = 0;
+    if (function->has_tables)
+        count_table_uses(s, false);
+    add(s, function->section->index << 2 | function->kind);
+    u32 region = 0;
+    for_each_block(block, function) {
+        add(s, block->count << 2 | block->is_data << 1 | block->is_dead_end);
+        if (block->is_data)
+            add(s, block->alignment);
+        for_each_insn(insn, block) {
+            add_insn(s, insn, region);
+            region = insn->region;
+        }
+    }
+    if (function->has_tables)
+        count_table_uses(s, true);
+}

@@ -1,0 +1,7 @@
+/* What the files of this folder share. */
+#pragma once
+
+#include "passes/pass.h"
+
+/* Returns whether it changed anything. Leaves the functions that it made unreachable. */
+bool inline_functions(struct pass_run *run);
