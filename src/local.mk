@@ -30,6 +30,9 @@ libpleat_a_SOURCES += src/ir/history.c src/ir/history.h src/elf/debug_sections.c
 libpleat_a_SOURCES += src/dwarf/debug.c src/dwarf/debug.h src/dwarf/entries.c src/dwarf/expression.c
 libpleat_a_SOURCES += src/dwarf/line_program.c src/dwarf/line_program.h src/dwarf/lines.c src/dwarf/lists.c
 libpleat_a_SOURCES += src/dwarf/macros.c src/dwarf/rewriter.h src/dwarf/sections.c src/dwarf/shared.c src/dwarf/units.c
+libpleat_a_SOURCES += src/report/report.c src/report/report.h
+include src/passes/fold/local.mk
+include src/passes/prune/local.mk
 
 bin_PROGRAMS = pleat
 pleat_SOURCES = src/main.c src/options.c src/shrink.c src/shrink.h

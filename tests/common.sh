@@ -304,6 +304,23 @@ sites() {
     jq "[.passes[] | select(.name == \"outline\") | .details.$1] | add // 0" report.json
 }
 
+# detail PASS KIND: how many changes of that kind the pass made.
+detail() {
+    jq --arg pass "$1" --arg kind "$2" '[.passes[] | select(.name == $pass) | .details[$kind]] | add // 0' report.json
+}
+
+# same_code FILE NAME NAME: both symbols lead to the same instructions.
+same_code() {
+    has_symbol "$1" "$2" || fail "$1 has no $2"
+    has_symbol "$1" "$3" || fail "$1 has no $3"
+    [ "$(code_address "$1" "$2")" = "$(code_address "$1" "$3")" ]
+}
+
+code_address() {
+    "$triple-nm" --synthetic "$1" | awk -v name="$2" '$2 ~ /[tTW]/ && ($3 == name || $3 == "." name) { print $1 }' |
+        sort | head -n 1
+}
+
 # refuses FILE PATTERN: one line gives the file, a cause that matches, and a remedy. Nothing is written.
 refuses() {
     mkdir refused

@@ -69,7 +69,7 @@ static u64 *end_search(struct search *s)
 }
 
 /* Code in any other section may be found through the section's bounds, or by a tool that knows its name. */
-static bool is_root(const struct function *function)
+bool is_root(const struct function *function)
 {
     return function->is_kept || function->kind == FUNCTION_PLT || !has_prefix(function->section->name, ".text");
 }

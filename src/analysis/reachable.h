@@ -3,6 +3,9 @@
 
 #include "ir/ir.h"
 
+/* Whether the function stays even if nothing refers to it. */
+bool is_root(const struct function *function);
+
 /* Those that the running program can reach, read or name, and those that `roots` can, unless that is null. */
 u64 *find_reachable(const struct program *prog, const u64 *roots);
 

@@ -124,6 +124,20 @@ static void check_piece(struct lifter *l, struct piece *piece)
         glue_to_next(l, piece - 1, "row of jumps");
 }
 
+/* Debuggers learn of events from breakpoints on these empty functions. */
+static bool must_keep(const char *name, const string_vec *keep)
+{
+    static const char *const hooks[] = { "_dl_debug_state", "__jit_debug_register_code", "_Unwind_DebugHook",
+                                         "__nptl_create_event", "__nptl_death_event" };
+    for (size_t i = 0; i < COUNT_OF(hooks); i++)
+        if (strcmp(name, hooks[i]) == 0)
+            return true;
+    for_each(pattern, keep)
+        if (fnmatch(*pattern, name, 0) == 0)
+            return true;
+    return false;
+}
+
 static void check_symbols(struct lifter *l, const string_vec *keep)
 {
     struct program *prog = l->prog;
@@ -136,11 +150,10 @@ static void check_symbols(struct lifter *l, const string_vec *keep)
         if (insn == NO_INSN)
             continue;
         struct piece *piece = piece_of(l, insn);
-        for_each(pattern, keep)
-            if (fnmatch(*pattern, symbol_name(table, &table->at[i]), 0) == 0) {
-                piece->rigid = "kept";
-                piece->is_kept = true;
-            }
+        if (must_keep(symbol_name(table, &table->at[i]), keep)) {
+            piece->rigid = "kept";
+            piece->is_kept = true;
+        }
 
         /* A bare label may mark the end of code that the program measures or copies. */
         if (ELF64_ST_TYPE(table->at[i].st_info) == STT_NOTYPE && table->at[i].st_shndx != SHN_UNDEF &&

@@ -43,4 +43,6 @@ const char *default_pipeline(bool smallest);
 tally_vec run_passes(struct program *prog, const struct options *options);
 
 void relax(struct pass_run *run);
+void prune(struct pass_run *run);
+void fold(struct pass_run *run);
 void outline(struct pass_run *run);

@@ -5,6 +5,8 @@
 
 const struct pass all_passes[] = {
     { "relax", "delete what the final link made unnecessary", relax },
+    { "prune", "remove what nothing uses, and inline where that is smaller", prune },
+    { "fold", "keep one of each set of equal functions and landing pads", fold },
     { "outline", "replace repeated code with calls and jumps to one copy", outline },
     { 0 },
 };

@@ -87,7 +87,7 @@ static bool can_copy(const struct inliner *in, const struct block *entry, const 
 static void consider(struct inliner *in, const struct function *function)
 {
     const struct program *prog = in->prog;
-    struct callee callee = { entry_of(prog, function) };
+    struct callee callee = { .entry = entry_of(prog, function) };
     if (function->rigid || function->falls_through || is_generated(function) || !callee.entry->count)
         return;
     for_each_block(block, function)
