@@ -7,13 +7,14 @@ cat >before.cc <<'END'
 static int countdown;
 static OPAQUE void step() { if (!countdown--) throw 1; }
 struct Guard { int id; OPAQUE ~Guard() { printf("%d ", id); } };
+struct Other { int id; OPAQUE ~Other() { printf("other %d ", id); } };
 static OPAQUE void work() {
-    Guard a = { 1 };
-    step();
+    Guard outer = { 1 };
+    { Guard a = { 2 }; step(); }
+    { Guard b = { 3 }; step(); }
+    { Other miss = { 4 }; step(); }
+    { Guard c = { 5 }; step(); }
     try { step(); } catch (long) { step(); }
-    { Guard b = { 2 }; step(); }
-    step();
-    { Guard c = { 3 }; step(); }
     step();
 }
 int main() {
@@ -22,5 +23,6 @@ int main() {
 }
 END
 clangxx -Oz before.cc -o before
-survives before --passes=fold
+rewrite before after --passes=fold
+same_behaviour before after
 [ "$(detail fold 'landing pad')" -ge 1 ]
