@@ -19,8 +19,9 @@ lint-python:
 lint-page:
 	@tsc --allowJs --checkJs --noEmit --strict --target es2020 --types '' $(srcdir)/src/report/page.js
 
+# Below warnings, the result depends on which other manuals are installed.
 lint-manual:
-	@mandoc -Tlint -Wstyle $(srcdir)/man/*.1
+	@mandoc -Tlint -Wwarning $(srcdir)/man/*.1
 
 # A test program whose name starts with a CPU is read as code for that CPU.
 lint_target = $(patsubst %,--target=%-linux-gnu,$(subst ppc,powerpc,$(filter-out power once,$(call prefix_of,$(1)))))
