@@ -285,6 +285,19 @@ static bool is_invalid_form(u32 word, const struct encoding *row)
     return ((row->writes | row->reads) & CR_MASK) && bits(word, 20, 20) && __builtin_popcount(bits(word, 19, 12)) != 1;
 }
 
+struct general_fields ppc64_general_fields(u32 prefix, u32 word)
+{
+    const u64 general = RT | RA | RB | RC;
+    const struct encoding *row = find_row(prefix, word);
+    if (is_invalid_form(word, row))
+        row = unknown;
+    u64 reads = row->reads | (row->addressing ? RA0 : 0) | ((row->addressing & ~UPDATE) == X ? RB : 0);
+    u64 writes = row->writes | (row->addressing & UPDATE ? RA : 0);
+    u64 base = (reads & RA0) && ra_of(word) ? RA : 0;
+    return (struct general_fields){ (reads & general) | base, writes & general, base,
+                                    regs_of(word, (reads | writes) & ~(general | RA0)) };
+}
+
 void ppc64_describe(struct form *form, bool big_endian)
 {
     u32 word = load_uint(form->bytes, 4, big_endian), prefix = 0;

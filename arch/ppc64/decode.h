@@ -10,6 +10,15 @@ enum { PPC_SP = 1, PPC_TOC = 2, PPC_F0 = 32, PPC_V0 = 64, PPC_CR0 = 96, PPC_LR =
  * and field, with base and dest NO_REG. Any other form is described by its first word. */
 void ppc64_describe(struct form *form, bool big_endian);
 
+/* The fields of a word, numbered from 0 for T to 3 for C, that name general registers; and the other registers used. */
+struct general_fields {
+    u8 read, written;
+    u8 never_zero; /* Where 0 would not mean r0. */
+    regset others;
+};
+
+struct general_fields ppc64_general_fields(u32 prefix, u32 word);
+
 /* The low bits of a 16-bit displacement that belong to the opcode. */
 unsigned displacement_tag(u32 word);
 

@@ -1,5 +1,6 @@
 #include "ppc64/ppc64.h"
 
+#include "ppc64/values.h"
 #include "ppc64/words.h"
 #include "unwind/unwind.h"
 
@@ -40,6 +41,7 @@ static struct arch ppc64 = {
                           REGS(PPC_CR0 + 5, PPC_CR0 + 7) | REGS(PPC_CTR, PPC_CARRY) },
     .never_kept = { REGS(0, 0) | REGS(11, 12), REGS(PPC_CTR, PPC_CTR) },
     .temporaries = { REGS(0, 0) | REGS(3, 12), 0 },
+    .semantics = &ppc64_semantics,
 
     .entry_row = &(const struct row){ .cfa_column = PPC_SP, .return_column = LINK_COLUMN },
     .column_register = column_register,

@@ -225,9 +225,12 @@ static u32 read_toc_stub(const struct scan *s, u32 first)
 static void read_pc_stub(const struct scan *s, u32 first, unsigned base, unsigned bias)
 {
     u32 word = word_of(s, first), low = first + (opcode_of(word) == OP_ADDIS), user = word_of(s, low);
-    u32 end = end_of_stub(s, low);
-    if (end == NO_INSN || ra_of(word) != base || !is_load_or_sum(user))
+    if (ra_of(word) != base || rt_of(word) != 12 || !is_load_or_sum(user) || (low != first && ra_of(user) != 12))
         return;
+
+    /* A relocation here adds the bias to its symbol, and so names code that may not stay that far from it. */
+    s->l->scanned.at[first].marks &= ~MARK_RELOCATED;
+    s->l->scanned.at[low].marks &= ~MARK_RELOCATED;
     u64 slot = insn_address(s->l, first) - bias + displacement_of(user);
     if (low == first) {
         refer(s, first, bias ? FIELD_PC8 : FIELD_PC, slot);
@@ -236,7 +239,8 @@ static void read_pc_stub(const struct scan *s, u32 first, unsigned base, unsigne
     slot += displacement_of(word) * 0x10000;
     refer(s, first, bias ? FIELD_PC8_HIGH : FIELD_PC_HIGH, slot);
     refer(s, low, bias ? FIELD_PC12_LOW : FIELD_PC4_LOW, slot);
-    if (is_ld(user))
+    u32 end = end_of_stub(s, low);
+    if (is_ld(user) && end != NO_INSN)
         note_slot(s, bias ? first - 4 : first, end, slot);
 }
 

@@ -74,6 +74,7 @@ enum word_value {
     BCTRL = 0x4e800421,
     BCL_NEXT = 0x429f0005, /* bcl 20,31,.+4 */
     MFLR = 0x7c0802a6,
+    MFCTR = 0x7c0902a6,
     MTLR = 0x7c0803a6,
     MTCTR = 0x7c0903a6,
     ADD = 0x7c000214,

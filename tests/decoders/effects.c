@@ -100,6 +100,22 @@ static void check_memory(const struct form *form, const struct trial *trial)
         require(trial->after[form->base].low == trial->before[form->base].low + form->step, form, "steps", form->base);
 }
 
+static void check_values(const struct form *form, const struct trial *trial)
+{
+    struct known known = { .has_loaded = form->width && form->width <= 8 };
+    for (unsigned reg = 0; reg < REG_COUNT; reg++) {
+        known.regs |= reg_bit(is_vector(reg) ? NO_REG : reg);
+        known.values[reg] = as_known(reg, trial->before[reg].low);
+    }
+    known.loaded = known.has_loaded ? load_uint(trial->window + MARGIN, form->width, false) : 0;
+    u64 value;
+    for_each_reg(reg, form->writes)
+        if (evaluate(form, &known, reg, &value))
+            require(value == as_known(reg, trial->after[reg].low), form, "has another value in register", reg);
+    if ((form->flags & FORM_STORES) && evaluate(form, &known, NO_REG, &value))
+        require(memcmp(&value, trial->window + MARGIN, form->width) == 0, form, "stores another value", 0);
+}
+
 static bool same_result(const struct trial *a, const struct trial *b, unsigned reg)
 {
     bool keeps_low = a->after[reg].low == a->before[reg].low && b->after[reg].low == b->before[reg].low;
@@ -131,6 +147,7 @@ static bool check(const struct form *form)
     }
     require(memcmp(first.window, second.window, sizeof first.window) == 0, form, "stores more than it reads", 0);
     check_memory(form, &first);
+    check_values(form, &first);
     if (form->flags & FORM_ADDS)
         require(first.after[form->dest].low == first.before[form->base].low + form->offset, form, "sum", form->dest);
     return true;

@@ -4,7 +4,10 @@
 #include <ucontext.h>
 
 #ifdef __powerpc64__
-#include "ppc64/decode.h"
+#include "ppc64/values.h"
+#include "ppc64/words.h"
+
+struct abi ppc64_abi;
 
 enum { REG_COUNT = PPC_CARRY + 1, FIRST_VECTOR = PPC_F0, FIRST_SPECIAL = PPC_CR0 };
 
@@ -13,11 +16,17 @@ enum { LOW_HALF_MAY_STAY = true };
 
 #define RESUME_ADDRESS(context) (context)->uc_mcontext.gp_regs[32]
 #define describe(form) ppc64_describe(form, false)
+#define evaluate ppc64_evaluate
 #define has_second_word(word) is_prefix(word)
 
 static inline u64 bits_of(unsigned reg)
 {
     return reg == PPC_CARRY ? 1 << 29 : reg >= PPC_CR0 && reg < PPC_LR ? 15 : UINT64_MAX;
+}
+
+static inline u64 as_known(unsigned reg, u64 value)
+{
+    return bits_of(reg) == 15 ? value & ~1 : value;
 }
 
 /* mfspr, darn, and the moves to and from the status registers, whose results change by themselves. */
@@ -33,6 +42,7 @@ static inline bool uses_the_system(u32 word)
 
 #else
 #include "aarch64/decode.h"
+#include "aarch64/values.h"
 
 enum { REG_COUNT = A64_FLAGS + 1, FIRST_VECTOR = A64_V0, FIRST_SPECIAL = A64_FLAGS, LOW_HALF_MAY_STAY = false };
 
@@ -42,11 +52,17 @@ enum { REG_COUNT = A64_FLAGS + 1, FIRST_VECTOR = A64_V0, FIRST_SPECIAL = A64_FLA
 #define RESUME_ADDRESS(context) (context)->uc_flags
 #endif
 #define describe(form) aarch64_describe(form)
+#define evaluate aarch64_evaluate
 #define has_second_word(word) false
 
 static inline u64 bits_of(unsigned reg)
 {
     return reg == A64_FLAGS ? 0xf0000000 : UINT64_MAX;
+}
+
+static inline u64 as_known(unsigned reg, u64 value)
+{
+    return reg == A64_FLAGS ? value >> 28 : value;
 }
 
 /* mrs, msr and sys. */

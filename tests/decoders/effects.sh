@@ -1,5 +1,6 @@
 #!/bin/sh
-# Instructions read and write no more than the mask table says, when they really run.
+# Instructions read and write no more than the mask table says, when they really run, and leave the values that
+# passes expect.
 # shellcheck source=tests/common.sh
 . "${0%/*}/../common.sh"
 
@@ -11,8 +12,8 @@ ppc64le) folder=ppc64 cpu=power10 ;;
 esac
 
 top=$tests/..
-cc -static -D_GNU_SOURCE -fno-stack-protector -I"$top/src" -I"$top/arch" -o effects \
-    "$tests/decoders/effects.c" "$tests/decoders/execute-$TARGET.s" "$top/arch/$folder/decode.c"
+cc -static -D_GNU_SOURCE -fno-stack-protector -I"$top/src" -I"$top/arch" -idirafter /usr/include -o effects \
+    "$tests/decoders/effects.c" "$tests/decoders/execute-$TARGET.s" "$top/arch/$folder/decode.c" "$top/arch/$folder/evaluate.c"
 
 step=20
 if full_matrix; then step=1; fi
