@@ -30,7 +30,7 @@ static void describe_new_addresses(struct program *prog, const struct input *inp
 static int write_program(struct program *prog, const struct input *input, const struct options *options)
 {
     struct elf_file *elf = &prog->elf;
-    label_generated_functions(prog);
+    label_shared_code(prog);
     if (prog->keeps_history)
         describe_new_addresses(prog, input, options);
     number_sections(elf);

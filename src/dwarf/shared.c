@@ -7,16 +7,16 @@ static void write_name(struct rewriter *r, unsigned attribute, const char *name)
     write_string(&r->unit.part->out, name);
 }
 
-static struct range code_of(const struct function *function)
+static struct range code_of(const struct shared_code *shared)
 {
-    return (struct range){ function->first->address, function->end };
+    return (struct range){ shared->first->address, shared->end };
 }
 
-static void describe_function(struct rewriter *r, const struct function *function)
+static void describe_function(struct rewriter *r, const struct shared_code *shared)
 {
-    struct range code = code_of(function);
+    struct range code = code_of(shared);
     begin_entry(r, DW_TAG_subprogram, false);
-    write_name(r, DW_AT_name, function->label);
+    write_name(r, DW_AT_name, shared->label);
     declare(r, DW_AT_artificial, DW_FORM_flag_present);
     write_extent(r, &(range_vec){ &code, 1, 1 }, false);
     end_entry(r);
@@ -26,9 +26,9 @@ void describe_shared_code(struct rewriter *r)
 {
     static const char name[] = "<shared code>";
     range_vec ranges = { 0 };
-    for_each_function(function, r->prog)
-        if (is_shared(function) && function->end > function->first->address)
-            push(&ranges, code_of(function));
+    for_each(shared, &r->prog->shared)
+        if (shared->end > shared->first->address)
+            push(&ranges, code_of(shared));
     if (!ranges.count)
         return;
     tidy_ranges(&ranges);
@@ -43,9 +43,9 @@ void describe_shared_code(struct rewriter *r)
     declare(r, DW_AT_stmt_list, DW_FORM_sec_offset);
     put_offset(r, r->unit.part, DEBUG_LINE, write_blank_lines(r, name, &ranges));
     end_entry(r);
-    for_each_function(function, r->prog)
-        if (is_shared(function) && function->end > function->first->address)
-            describe_function(r, function);
+    for_each(shared, &r->prog->shared)
+        if (shared->end > shared->first->address)
+            describe_function(r, shared);
     push(&r->unit.part->out, 0);
     end_unit(r, &ranges);
     free(ranges.at);

@@ -21,8 +21,8 @@ void splice(struct block *block, u32 index, u32 count, struct emitter *replaceme
 {
     u32 added = replacement->insns.count, after = block->count - index - count;
     struct insn *insns = block->insns;
-    if (replacement->prog->keeps_history && !is_shared(block->function))
-        note_replaced(replacement, insns + index, count);
+    if (replacement->prog->keeps_history)
+        note_replaced(replacement, block, insns + index, count);
     if (added > count) {
         insns = arena_allocate(&replacement->prog->arena, (index + added + after) * sizeof *insns);
         memcpy(insns, block->insns, index * sizeof *insns);

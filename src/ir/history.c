@@ -25,19 +25,21 @@ static u32 common_origin(const insn_vec *insns)
     return insns->count ? insns->at->origin : 0;
 }
 
-void note_replaced(const struct emitter *replacement, const struct insn *insns, u32 count)
+void note_replaced(const struct emitter *replacement, const struct block *block, const struct insn *insns, u32 count)
 {
     struct program *prog = replacement->prog;
     u32 by = common_origin(&replacement->insns);
-    if (!by || !count || (count == 1 && insns->origin == by))
+    if (!by || is_shared(block->function) || !count || (count == 1 && insns->origin == by))
         return;
-    struct replaced sum = { .first = by, .last = by };
+    const struct replaced *opening = replaced_by(prog, insns->origin);
+    u32 start = opening ? opening->start : insns->origin;
+    struct replaced sum = { .start = start ? start : by, .first = by, .last = by };
     for (const struct insn *insn = insns; insn < insns + count; insn++) {
         const struct form *form = form_of(prog, insn);
         const struct replaced *earlier = replaced_by(prog, insn->origin);
         u32 origin = insn->origin ? insn->origin : by;
         bool calls = is_call(form) && !earlier;
-        add_replaced(&sum, &(struct replaced){ origin, origin, calls, calls ? origin : 0,
+        add_replaced(&sum, &(struct replaced){ origin, origin, origin, calls, calls ? origin : 0,
                                                is_call(form) ? NO_REGS : form->writes, form->flags & FORM_STORES });
         if (earlier && (insn == insns || insn[-1].origin != insn->origin))
             add_replaced(&sum, earlier);

@@ -111,6 +111,13 @@ struct known_slot {
     target slot, holds;
 };
 
+/* Code that stands for no one place in the input: a function that we made, or part of one that others run too. */
+struct shared_code {
+    const struct block *first;
+    u64 end;
+    const char *label;
+};
+
 struct symbol_place {
     struct place at;
     u32 end_block;     /* A symbol in code ends where this starts; if 0, with its function. */
@@ -150,6 +157,8 @@ struct program {
     vec(regset) row_needs;
     vec(struct region) regions;
     vec(struct handler_table) handler_tables;
+
+    vec(struct shared_code) shared; /* In order. Listed after layout. */
 
     /* See history.h. */
     bool keeps_history;

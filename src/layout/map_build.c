@@ -11,7 +11,8 @@ enum { LONGEST_SHUFFLE = 64 };
 
 /* One instruction of the block at hand. */
 struct step {
-    u64 origin; /* An input address, or 0. */
+    u64 origin, site; /* As in a stand-in; 0 if it has none. */
+    bool continues;
     struct range input;
     u64 lowest_to_come; /* Of the inputs from here on. */
     const struct replaced *replaced;
@@ -24,7 +25,9 @@ struct builder {
     const struct program *prog;
     const struct function *function;
     vec(struct step) steps;
-    u64 site; /* Of the last instruction. */
+    u64 site;        /* Of the last instruction. */
+    u32 last_origin; /* Of the block before. */
+    u32 next_shared;
 };
 
 static const struct section *section_of_origin(const struct builder *b, u32 origin)
@@ -54,14 +57,17 @@ static struct step step_for(const struct builder *b, const struct insn *insn)
 {
     const struct form *form = form_of(b->prog, insn);
     struct step step = { .input = input_of(b, insn->origin), .replaced = replaced_by(b->prog, insn->origin) };
-    step.origin = step.input.start;
+    step.origin = step.site = step.input.start;
     step.effect = (struct doubt){ .stale = form->writes, .stores = (form->flags & FORM_STORES) != 0 };
     step.doubt.disturbed = b->function->disturbed;
     if (form->kind == INSN_DATA)
         step.input.end = step.origin + form->size;
-    if (step.replaced)
-        step.input = (struct range){ MIN(step.origin, input_of(b, step.replaced->first).start),
-                                     MAX(step.input.end, input_of(b, step.replaced->last).end) };
+    if (step.replaced) {
+        step.origin = step.site = input_of(b, step.replaced->start).start;
+        step.input = (struct range){ input_of(b, step.replaced->first).start, input_of(b, step.replaced->last).end };
+        if (step.replaced->calls == 1 && !ends_block(form))
+            step.site = input_of(b, step.replaced->call).start;
+    }
     if (is_call(form) && step.replaced) {
         step.effect.stale |= step.replaced->writes;
         step.effect.stores |= step.replaced->stores;
@@ -134,8 +140,7 @@ static void add_filler(struct builder *b, u64 address, u64 size)
 static struct stand_in describe_stand_in(struct builder *b, const struct step *step, const struct form *form)
 {
     const struct replaced *replaced = step->replaced;
-    struct stand_in stand_in = { step->origin, step->origin,
-                                 .continues = step > b->steps.at && step[-1].origin == step->origin };
+    struct stand_in stand_in = { step->origin, step->site, .continues = step->continues };
     struct doubt inside = step->doubt;
     if (is_call(form) || ends_block(form))
         stand_in.return_to = step->input.end;
@@ -144,10 +149,8 @@ static struct stand_in describe_stand_in(struct builder *b, const struct step *s
         inside.stale |= replaced->writes;
         inside.stores |= replaced->stores;
     }
-    if (replaced && replaced->calls == 1) {
-        struct range call = input_of(b, replaced->call);
-        stand_in.site = call.start;
-        stand_in.return_to = is_call(form) ? call.end : 0;
+    if (replaced && replaced->calls == 1 && is_call(form)) {
+        stand_in.return_to = input_of(b, replaced->call).end;
     } else if (replaced && is_call(form)) {
         stand_in.return_to = step->origin + 1;
         inside.stale |= step->effect.stale;
@@ -163,8 +166,7 @@ static void add_step(struct builder *b, const struct step *step, const struct fo
         return;
     }
     struct span span = { address, step->input, .function = b->function, form->size, doubt_id(b, &step->doubt) };
-    bool is_repeat = step > b->steps.at && step[-1].origin == step->origin;
-    if (step->replaced || is_repeat || step->input.end - step->input.start != form->size) {
+    if (step->replaced || step->continues || step->input.end - step->input.start != form->size) {
         add_stand_in(b, span, describe_stand_in(b, step, form));
         return;
     }
@@ -179,6 +181,35 @@ static void add_step(struct builder *b, const struct step *step, const struct fo
     }
 }
 
+static void add_block(struct builder *b, const struct block *block)
+{
+    b->steps.count = 0;
+    for_each_insn(insn, block)
+        push(&b->steps, step_for(b, insn));
+    find_doubts(b);
+    u64 address = block->address;
+    for_each_insn(insn, block) {
+        struct step *step = &b->steps.at[insn - block->insns];
+        step->continues = insn->origin == (insn == block->insns ? b->last_origin : insn[-1].origin);
+
+        /* An inlined function has the origin of its call throughout. */
+        if (insn->origin == b->last_origin)
+            step->doubt.stale |= ~b->prog->arch->preserved;
+        add_step(b, step, form_of(b->prog, insn), address);
+        address += form_of(b->prog, insn)->size;
+    }
+    b->last_origin = last_insn(block)->origin;
+}
+
+/* Ask in order of address. */
+static bool is_shared_block(struct builder *b, const struct block *block)
+{
+    const struct program *prog = b->prog;
+    while (b->next_shared < prog->shared.count && prog->shared.at[b->next_shared].end <= block->address)
+        b->next_shared++;
+    return b->next_shared < prog->shared.count && prog->shared.at[b->next_shared].first->address <= block->address;
+}
+
 static void add_function(struct builder *b)
 {
     b->site = 0;
@@ -188,16 +219,11 @@ static void add_function(struct builder *b)
 
     u64 address = b->function->first->address;
     for_each_block(block, b->function) {
-        add_filler(b, address, block->address - address);
-        b->steps.count = 0;
-        for_each_insn(insn, block)
-            push(&b->steps, step_for(b, insn));
-        find_doubts(b);
-        address = block->address;
-        for_each_insn(insn, block) {
-            add_step(b, &b->steps.at[insn - block->insns], form_of(b->prog, insn), address);
-            address += form_of(b->prog, insn)->size;
-        }
+        bool is_own = !is_shared_block(b, block);
+        add_filler(b, address, is_own ? block->address - address : 0);
+        if (is_own && block->count)
+            add_block(b, block);
+        address = block->address + block_size(b->prog, block);
     }
 }
 

@@ -65,10 +65,9 @@ int address_map_text(const struct address_map *map)
     line_vec lines = { 0 };
     for_each(span, &map->spans)
         add_line(&lines, line_for(map, span));
-    for_each_function(function, map->prog)
-        if (is_shared(function))
-            add_line(&lines, (struct line){ function->first->address, function->end - function->first->address, 0,
-                                            "shared", function->label });
+    for_each(code, &map->prog->shared)
+        add_line(&lines,
+                 (struct line){ code->first->address, code->end - code->first->address, 0, "shared", code->label });
     for_each(section, &map->prog->elf.sections)
         if (occupies_memory(section) && !is_rebuilt(section))
             add_line(&lines,

@@ -82,30 +82,53 @@ static u64 first_free_number(const struct symbol_table *table)
     return number;
 }
 
-void label_generated_functions(struct program *prog)
+static const char *new_label(struct program *prog, const char *prefix, u64 *number)
+{
+    char name[64];
+    snprintf(name, sizeof name, "%s%" PRIu64, prefix, (*number)++);
+    return arena_copy(&prog->arena, name, strlen(name) + 1);
+}
+
+/* Each runs on to the end of the blocks that it falls through. One that begins the function is just the function. */
+static void list_shared_parts(struct program *prog, const struct function *function, u64 *number)
+{
+    bool is_inside = false;
+    for_each_block(block, function) {
+        if (block->is_shared && block->address != function->first->address) {
+            push(&prog->shared, (struct shared_code){ block, .label = new_label(prog, OUTLINED_PREFIX, number) });
+            is_inside = true;
+        }
+        if (is_inside)
+            last_of(&prog->shared).end = block->address + block_size(prog, block);
+        is_inside = is_inside && fall_through(prog, block);
+    }
+}
+
+void label_shared_code(struct program *prog)
 {
     u64 outlined = first_free_number(&prog->elf.symtab), veneers = 0;
     for_each_function(function, prog) {
-        char name[64];
-        if (!is_generated(function))
-            continue;
         if (function->kind == FUNCTION_OUTLINED)
-            snprintf(name, sizeof name, OUTLINED_PREFIX "%" PRIu64, outlined++);
+            function->label = new_label(prog, OUTLINED_PREFIX, &outlined);
+        if (function->kind == FUNCTION_VENEER)
+            function->label = new_label(prog, "__pleat_veneer_", &veneers);
+        if (is_shared(function))
+            push(&prog->shared, (struct shared_code){ function->first, function->end, function->label });
         else
-            snprintf(name, sizeof name, "__pleat_veneer_%" PRIu64, veneers++);
-        function->label = arena_copy(&prog->arena, name, strlen(name) + 1);
+            list_shared_parts(prog, function, &outlined);
     }
 }
 
 static void add_generated_symbols(struct writer *w)
 {
+    for_each(code, &w->prog->shared)
+        add_local(w, write_string(w->names, code->label), STT_FUNC, code->first, code->end - code->first->address);
     for_each_function(function, w->prog) {
-        if (!is_generated(function))
+        if (!is_generated(function) || !function->name)
             continue;
         u64 size = function->end - function->first->address;
         add_local(w, write_string(w->names, function->label), STT_FUNC, function->first, size);
-        if (function->name)
-            add_local(w, write_string(w->names, function->name), STT_FUNC, function->first, size);
+        add_local(w, write_string(w->names, function->name), STT_FUNC, function->first, size);
     }
 }
 
