@@ -57,12 +57,13 @@ struct arch {
 
     /* Registers. */
     u8 stack_pointer, link_register;
-    regset preserved;      /* By every function that follows the ABI. */
-    regset results;        /* May hold what such a function returns. */
-    regset never_passed;   /* No call through a pointer or a PLT entry passes anything in these. */
-    regset never_kept;     /* No such call expects to find these as they were. */
-    regset last_arguments; /* One of these is set for any call that passes arguments on the stack. */
-    regset temporaries;    /* Can hold the link register. All are below 32. */
+    regset preserved;       /* By every function that follows the ABI. */
+    regset results;         /* May hold what such a function returns. */
+    regset never_passed;    /* No call through a pointer or a PLT entry passes anything in these. */
+    regset never_kept;      /* No such call expects to find these as they were. */
+    regset last_arguments;  /* One of these is set for any call that passes arguments on the stack. */
+    bool stacks_structures; /* Or it passes a structure there, whose first word is at the stack pointer. */
+    regset temporaries;     /* Can hold the link register. All are below 32. */
 
     const struct semantics *semantics;
 
@@ -109,10 +110,12 @@ struct arch {
     u32 (*rebase_stack)(struct program *prog, u32 form, int bytes); /* For a stack pointer `bytes` lower. */
 
     /* Move the link register to `where` and back, keeping the emitter's row true. save_link returns false if it
-     * cannot. On the stack, it lowers the stack pointer by link_frame_size. */
+     * cannot. On the stack, it lowers the stack pointer by link_frame_size. Where a call pushes its return address,
+     * a register takes that off the stack, and a frame only restores the stack's alignment. */
     bool (*save_link)(struct emitter *out, unsigned where);
     void (*restore_link)(struct emitter *out, unsigned where);
     u8 link_frame_size;
+    u8 call_depth;   /* Bytes that a call pushes; 0 if there is a link register. */
     u8 linkage_size; /* Bytes at the bottom of each frame that belong to its callees. */
 
     /* Relaxing. Only the first is required. */

@@ -11,6 +11,8 @@ enum { X86_RAX, X86_RCX, X86_RDX, X86_RBX, X86_RSP, X86_RBP, X86_RSI, X86_RDI };
 enum { X86_R8 = 8, X86_R9, X86_R10, X86_R11, X86_R12, X86_R13, X86_R14, X86_R15 };
 enum { X86_XMM0 = 16, X86_K0 = 48, X86_CF = 56, X86_PF, X86_AF, X86_ZF, X86_SF, X86_OF, X86_X87 };
 
+enum { X86_COLUMN_RSP = 7 }; /* In unwind rows. */
+
 #define X86_BIT(reg) ((u64)1 << (reg))
 #define X86_RANGE(first, last) (X86_BIT(last) * 2 - X86_BIT(first))
 #define X86_GENERAL X86_RANGE(X86_RAX, X86_R15)

@@ -46,6 +46,8 @@ bool x86_widen(struct emitter *out, const struct insn *insn, target next);
 /* stack.c */
 
 u32 x86_rebase_stack(struct program *prog, u32 form, int bytes);
+bool x86_save_link(struct emitter *out, unsigned where);
+void x86_restore_link(struct emitter *out, unsigned where);
 
 /* shorten.c */
 

@@ -1,4 +1,5 @@
-/* Instructions for a stack pointer that a call has moved. */
+/* Bodies, and the return address that a call pushes. */
+#include "unwind/unwind.h"
 #include "x86_64/encode.h"
 
 u32 x86_rebase_stack(struct program *prog, u32 id, int bytes)
@@ -6,6 +7,8 @@ u32 x86_rebase_stack(struct program *prog, u32 id, int bytes)
     const struct form *form = &prog->forms.at[id];
     struct decoded d;
     ZydisEncoderRequest request;
+    if (form->kind == INSN_CALL || (form->kind == INSN_CALL_INDIRECT && form->field == X86_NEXT32))
+        return id;
     if (has_reg(form->writes, X86_RSP) || !x86_open(form, &d) || !x86_request(&d, &request))
         return 0;
     if (form->flags & FORM_ADDS)
@@ -22,5 +25,39 @@ u32 x86_rebase_stack(struct program *prog, u32 id, int bytes)
             rebased++;
         }
     }
-    return rebased ? x86_encode(prog, &request, form->field) : 0;
+    return rebased ? x86_encode(prog, &request, form->field) : is_call(form) ? id : 0;
+}
+
+/* Pushes or pops a register. If that is the return address, the row follows it. */
+static void move_stack(struct emitter *out, ZydisMnemonic name, unsigned reg, bool is_return_address)
+{
+    struct program *prog = out->prog;
+    emit(out, x86_build(prog, name, register_operand(reg, 64), NO_OPERAND), 0);
+    if (!out->model.row)
+        return;
+    struct row row;
+    copy_row(&row, row_of(prog, out->model.row));
+    if (row.cfa_column == X86_COLUMN_RSP)
+        row.cfa_offset += name == ZYDIS_MNEMONIC_PUSH ? 8 : -8;
+    if (is_return_address && name == ZYDIS_MNEMONIC_POP)
+        set_rule(&row, row.return_column, RULE_REGISTER, reg); /* From %r8 on, a column is its register's number. */
+    out->model.row = intern_row(prog, &row);
+}
+
+/* Callees leave %rbp as it is, so pushing and popping it moves the stack pointer in one byte, and spoils nothing. */
+bool x86_save_link(struct emitter *out, unsigned where)
+{
+    if (where == ON_STACK)
+        move_stack(out, ZYDIS_MNEMONIC_PUSH, X86_RBP, false);
+    else
+        move_stack(out, ZYDIS_MNEMONIC_POP, where, true);
+    return true;
+}
+
+void x86_restore_link(struct emitter *out, unsigned where)
+{
+    if (where == ON_STACK)
+        move_stack(out, ZYDIS_MNEMONIC_POP, X86_RBP, false);
+    else
+        move_stack(out, ZYDIS_MNEMONIC_PUSH, where, true);
 }

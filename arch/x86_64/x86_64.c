@@ -8,10 +8,10 @@
 #include <capstone/capstone.h>
 
 enum { INT3 = 0xcc };
-enum { COLUMN_RSP = 7, COLUMN_RETURN = 16, COLUMN_XMM0 = 17 };
+enum { COLUMN_RETURN = 16, COLUMN_XMM0 = 17 };
 
 static const struct row entry = {
-    .cfa_column = COLUMN_RSP,
+    .cfa_column = X86_COLUMN_RSP,
     .cfa_offset = 8,
     .return_column = COLUMN_RETURN,
     .rule_count = 1,
@@ -76,6 +76,10 @@ const struct arch x86_64 = {
     .preserved = { X86_RANGE(X86_RBX, X86_RBP) | X86_RANGE(X86_R12, X86_R15) },
     .results = { X86_BIT(X86_RAX) | X86_BIT(X86_RDX) | X86_RANGE(X86_XMM0, X86_XMM0 + 1) | X86_BIT(X86_X87) },
     .never_passed = { X86_BIT(X86_R11) | X86_FLAGS },
+    .never_kept = { X86_FLAGS },
+    .last_arguments = { X86_BIT(X86_R9) | X86_BIT(X86_XMM0 + 7) },
+    .stacks_structures = true,
+    .temporaries = { X86_BIT(X86_R11) },
 
     .entry_row = &entry,
     .column_register = column_register,
@@ -102,6 +106,10 @@ const struct arch x86_64 = {
     .make = x86_make,
     .call_as_jump = x86_call_as_jump,
     .rebase_stack = x86_rebase_stack,
+    .save_link = x86_save_link,
+    .restore_link = x86_restore_link,
+    .link_frame_size = 8,
+    .call_depth = 8,
 
     .relax = x86_relax,
 

@@ -279,7 +279,7 @@ regset may_write(const struct liveness *lv, const struct insn *insn)
     if (!is_call(form))
         return form->writes;
     const struct block *callee = branch_target(lv->prog, insn);
-    if (callee && callee->function->id >= lv->function_count)
+    if (callee && (callee->function->id >= lv->function_count || callee->function->frame_size))
         return ALL_REGS;
     return form->writes | (callee ? lv->functions[callee->function->id].writes : ~lv->prog->arch->preserved);
 }

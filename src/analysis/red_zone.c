@@ -12,7 +12,7 @@ enum { UNSEEN = 0, VARIABLE = INT32_MAX };
 
 struct search {
     const struct program *prog;
-    u64 *in_use, *is_called;
+    u64 *in_use;
     i32 *depths; /* By block, at its start. */
     block_vec work, successors;
 };
@@ -45,6 +45,9 @@ static i32 depth_after(const struct program *prog, const struct insn *insn, i32 
     const struct form *form = form_of(prog, insn);
     unsigned sp = prog->arch->stack_pointer;
     i64 result = VARIABLE;
+    const struct block *callee = form->kind == INSN_CALL ? branch_target(prog, insn) : NULL;
+    if (callee && depth != VARIABLE)
+        return depth + (i32)callee->function->frame_size;
     if (!has_reg(form->writes, sp) || (form->flags & FORM_UNKNOWN))
         return depth;
     if ((form->flags & FORM_ADDS) && form->base == frame_register(prog, insn->row))
@@ -128,20 +131,17 @@ static bool uses_red_zone(struct search *s, const struct function *function)
             if (depth != VARIABLE && frame_register(prog, insn->row) != prog->arch->stack_pointer &&
                 !has_reg(form->writes, prog->arch->stack_pointer) && names_slot_below(row_of(prog, insn->row), depth))
                 set_bit(s->in_use, block->id);
-            if (form->kind == INSN_CALL && branch_target(prog, insn))
-                set_bit(s->is_called, insn->target);
             depth = depth_after(prog, insn, depth);
         }
     }
-    return is_used || (is_leaf && has_pointers);
+    return is_used || (is_leaf && has_pointers && !is_generated(function));
 }
 
 u64 *find_red_zone(const struct program *prog)
 {
     struct search s = { prog, .in_use = new_bitset(prog->blocks.count) };
-    if (prog->arch->link_register != NO_REG)
+    if (!prog->arch->call_depth)
         return s.in_use;
-    s.is_called = new_bitset(prog->blocks.count);
     s.depths = allocate(prog->blocks.count, sizeof *s.depths);
     find_depths(&s);
 
@@ -157,11 +157,10 @@ u64 *find_red_zone(const struct program *prog)
         set_bit(s.in_use, block->id);
         find_successors(prog, block, &s.successors);
         for_each(next, &s.successors)
-            if (!test_bit(s.is_called, (*next)->id) && claim_bit(is_reached, (*next)->id))
+            if (claim_bit(is_reached, (*next)->id))
                 push(&s.work, *next);
     }
     free(is_reached);
-    free(s.is_called);
     free(s.depths);
     free(s.work.at);
     free(s.successors.at);
@@ -172,6 +171,6 @@ bool may_push_at(const struct program *prog, const u64 *red_zone, const struct b
 {
     if (test_bit(red_zone, block->id))
         return false;
-    return prog->arch->link_register != NO_REG || frame_register(prog, insn->row) != prog->arch->stack_pointer ||
+    return !prog->arch->call_depth || frame_register(prog, insn->row) != prog->arch->stack_pointer ||
            !names_slot_below(row_of(prog, insn->row), row_of(prog, insn->row)->cfa_offset);
 }

@@ -17,6 +17,10 @@ enum {
     /* Only in the summary of a block, which covers what runs from there until a function makes its frame. */
     USES_CALLERS_FRAME = 4,
     REACHES_FUNCTION = 8,
+
+    /* Only where structures go on the stack. One may be copied there by a call, to which its address is passed. */
+    WRITES_BOTTOM = 16,
+    TAKES_ADDRESS = 32,
 };
 
 struct stack_arguments {
@@ -31,6 +35,12 @@ static bool is_frame_register(const struct arch *arch, unsigned reg)
     return reg == arch->stack_pointer || (arch->semantics && reg == arch->semantics->frame_pointer);
 }
 
+static bool is_at_bottom(const struct program *prog, const struct insn *insn)
+{
+    const struct form *form = form_of(prog, insn);
+    return form->base == prog->arch->stack_pointer && form->offset < prog->arch->call_depth;
+}
+
 static preparation prepares(const struct program *prog, const struct insn *insn)
 {
     const struct arch *arch = prog->arch;
@@ -40,7 +50,10 @@ static preparation prepares(const struct program *prog, const struct insn *insn)
     bool stores = (form->flags & FORM_STORES) && is_frame_register(arch, form->base) && !is_save;
     bool copies = has_reg(form->reads, arch->stack_pointer) && form->dest != NO_REG && !(form->flags & FORM_LOADS) &&
                   !is_frame_register(arch, form->dest);
-    return (any_reg(form->writes & arch->last_arguments) ? FILLS_REGISTERS : 0) | (stores || copies ? WRITES_STACK : 0);
+    return (any_reg(form->writes & arch->last_arguments) ? FILLS_REGISTERS : 0) |
+           (stores || copies ? WRITES_STACK : 0) |
+           (arch->stacks_structures && (stores || copies) && is_at_bottom(prog, insn) ? WRITES_BOTTOM : 0) |
+           (arch->stacks_structures && copies ? TAKES_ADDRESS : 0);
 }
 
 static u8 summary_of(const struct stack_arguments *s, const struct block *callee)
@@ -104,6 +117,16 @@ static bool update_summary(void *context, const struct block *block)
     return (s->summaries[block->id] |= summarize(s, block)) != old;
 }
 
+static preparation structure_bits(const struct arch *arch)
+{
+    return arch->stacks_structures ? WRITES_BOTTOM | TAKES_ADDRESS : 0;
+}
+
+static bool may_pass(preparation prepared)
+{
+    return (prepared & PASSES_ON_STACK) == PASSES_ON_STACK || (prepared & WRITES_BOTTOM);
+}
+
 bool passes_nothing_on_stack(const struct stack_arguments *s, const struct block *block, const struct insn *insn,
                              preparation *prepared)
 {
@@ -113,15 +136,17 @@ bool passes_nothing_on_stack(const struct stack_arguments *s, const struct block
         return false;
     const struct block *callee = branch_target(s->prog, insn);
     u8 summary = summary_of(s, callee);
-    *prepared |= (summary & FILLS_REGISTERS) | (summary & USES_CALLERS_FRAME ? WRITES_STACK : 0);
-    bool is_safe = !(summary & USES_CALLERS_FRAME) && (*prepared != PASSES_ON_STACK || !(summary & REACHES_FUNCTION)) &&
+    *prepared |=
+        (summary & FILLS_REGISTERS) | (summary & USES_CALLERS_FRAME ? WRITES_STACK | structure_bits(s->prog->arch) : 0);
+    bool is_safe = !(summary & USES_CALLERS_FRAME) && (!may_pass(*prepared) || !(summary & REACHES_FUNCTION)) &&
                    (callee || !test_bit(s->may_load_setjmp, block->function->id));
 
     /* A caller may know that a local callee leaves its registers alone, and fragments may stop short of a call. */
+    preparation copied = *prepared & TAKES_ADDRESS ? *prepared & WRITES_BOTTOM : 0;
     if (!callee || callee->function->kind == FUNCTION_PLT)
-        *prepared = 0;
+        *prepared = copied;
     else if (summary == REACHES_FUNCTION && !is_generated(callee->function) && callee->next)
-        *prepared &= FILLS_REGISTERS;
+        *prepared = (*prepared & FILLS_REGISTERS) | copied;
     return is_safe;
 }
 
@@ -144,7 +169,7 @@ static void spread_preparations(struct stack_arguments *s)
         for_each_block(block, function) {
             push(&work, block);
             s->prepared[block->id] = is_generated(function) || block->is_shared || block->is_label || function->rigid
-                                         ? PASSES_ON_STACK
+                                         ? PASSES_ON_STACK | structure_bits(prog->arch)
                                      : block == function->first || block->escapes ? FILLS_REGISTERS
                                                                                   : 0;
             for_each_insn(insn, block)

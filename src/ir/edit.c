@@ -49,6 +49,13 @@ struct block *split_block(struct program *prog, struct block *block, u32 index)
     return rest;
 }
 
+struct block *block_starting_at(struct program *prog, struct block *block, const struct insn *insn)
+{
+    while (insn < block->insns || insn >= block->insns + block->count)
+        block = block->next;
+    return insn == block->insns ? block : split_block(prog, block, insn - block->insns);
+}
+
 struct function *function_from(struct emitter *code, struct section *section, enum function_kind kind)
 {
     struct function *function = new_function(code->prog, section, kind);

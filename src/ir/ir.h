@@ -82,6 +82,7 @@ struct function {
 
     u32 id;
     u32 input_size;
+    u32 frame_size;     /* For a shared prologue: how much lower it leaves the stack pointer of its caller. */
     u8 kind;            /* enum function_kind */
     bool falls_through; /* Runs on into `next`, which must stay next. */
     bool has_tables;    /* A narrow jump table measures distances inside it, so no stretch of it may grow. */
@@ -285,6 +286,9 @@ void splice(struct block *block, u32 index, u32 count, struct emitter *replaceme
 
 /* Returns the new block, which starts with instruction `index`. */
 struct block *split_block(struct program *prog, struct block *block, u32 index);
+
+/* The block that starts with an instruction of `block`, or of one that was split from it. */
+struct block *block_starting_at(struct program *prog, struct block *block, const struct insn *insn);
 
 /* A function of one block that takes the emitted instructions. The caller links it into the list. */
 struct function *function_from(struct emitter *code, struct section *section, enum function_kind kind);

@@ -14,7 +14,7 @@ const struct pass all_passes[] = {
 const char *default_pipeline(bool smallest)
 {
     (void)smallest;
-    return "relax,outline";
+    return "relax,outline,relax";
 }
 
 bool may_change(struct pass_run *run, const char *kind)
@@ -57,6 +57,7 @@ tally_vec run_passes(struct program *prog, const struct options *options)
         const struct pass *pass = *entry;
         set_progress("%s", pass->name);
         run.tally = tally_for(&tallies, pass);
+        run.is_last = entry == &last_of(&options->passes);
         pass->run(&run);
 
         u64 new_size = code_size(prog);

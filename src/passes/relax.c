@@ -86,4 +86,6 @@ void relax(struct pass_run *run)
             delete_nops(run, block);
     shorten_branches(run);
     size_jumps(run->prog);
+    if (run->is_last && run->prog->arch->resize_jump)
+        borrow_nearby_endings(run);
 }

@@ -14,3 +14,6 @@ void remove_unreachable(struct pass_run *run, const u64 *reachable, const char *
 /* branches.c. The second is for a pass to clear up after itself, and counts no changes. */
 void shorten_branches(struct pass_run *run);
 void tidy_branches(struct program *prog);
+
+/* nearby.c, for a CPU with two lengths of jump. */
+void borrow_nearby_endings(struct pass_run *run);

@@ -15,6 +15,7 @@
 #include "passes/outline/outline.h"
 
 #include "analysis/atomics.h"
+#include "analysis/red_zone.h"
 #include "analysis/stack_arguments.h"
 #include "passes/tidy.h"
 #include "unwind/unwind.h"
@@ -101,16 +102,17 @@ static struct function *zone_end(const struct program *prog, struct function *fi
     return last;
 }
 
-static u32 link_size(struct program *prog)
+static void measure_frame(struct round *round)
 {
+    struct program *prog = round->prog;
     struct emitter probe = { .prog = prog };
-    if (prog->arch->link_register != NO_REG) {
-        prog->arch->save_link(&probe, ON_STACK);
-        prog->arch->restore_link(&probe, ON_STACK);
-    }
-    u32 size = emitted_size(&probe);
+    prog->arch->save_link(&probe, ON_STACK);
+    prog->arch->restore_link(&probe, ON_STACK);
+    round->link_size = emitted_size(&probe);
+    for_each(insn, &probe.insns)
+        if (prog->arch->call_depth)
+            round->link_writes |= form_of(prog, insn)->writes & ~reg_bit(prog->arch->stack_pointer);
     free(probe.insns.at);
-    return size;
 }
 
 static struct round begin_round(struct pass_run *run)
@@ -124,7 +126,10 @@ static struct round begin_round(struct pass_run *run)
                            .jump = prog->arch->make(prog, INSN_JUMP),
                            .ret = prog->arch->make(prog, INSN_RETURN),
                            .entry_row = entry_row(prog),
-                           .link_size = link_size(prog) };
+                           .red_zone = find_red_zone(prog),
+                           .rebase_ids = allocate(1, sizeof(struct interner)),
+                           .rebased = allocate(1, sizeof(u32_vec)) };
+    measure_frame(&round);
     round.call_size = prog->forms.at[round.call].size;
     round.jump_size = prog->forms.at[round.jump].size;
     round.return_size = prog->forms.at[round.ret].size;
@@ -143,6 +148,11 @@ static void end_round(struct round *round)
     free(round->is_pinned_label);
     free(round->has_feeder);
     free(round->references);
+    free(round->red_zone);
+    free_interner(round->rebase_ids);
+    free(round->rebase_ids);
+    free(round->rebased->at);
+    free(round->rebased);
 }
 
 /* Returns about how many bytes it saved. */

@@ -26,7 +26,8 @@ enum position_flag {
     IS_JUMP = 1 << 3,       /* Although its letter is a call. */
     IS_BYPASSABLE = 1 << 4, /* Only branches lead here, and they could as well go straight to a body. */
     IS_TAKEN = 1 << 5,
-    IS_HOST = 1 << 6, /* Serves as a body, so it must stay. */
+    IS_HOST = 1 << 6,     /* Serves as a body, so it must stay. */
+    IN_RED_ZONE = 1 << 7, /* The stack may not be pushed here. */
 };
 
 /* Where a letter of the text came from. */
@@ -45,7 +46,11 @@ struct round {
     struct liveness *liveness;
     struct stack_arguments *stack_arguments;      /* Null unless a body may have a frame. */
     u64 *reserved, *is_pinned_label, *has_feeder; /* By block. A feeder is a function that could fall into it. */
+    u64 *red_zone;
     u8 *references;
+    struct interner *rebase_ids; /* See rebased_form(). */
+    u32_vec *rebased;
+    regset link_writes;                               /* What a body's frame saves and restores. */
     u32 call, jump, ret, entry_row;                   /* Forms, and a row. */
     u32 call_size, jump_size, return_size, link_size; /* The last is for saving the link register and restoring it. */
     bool is_all_near[64];                             /* By the reach of a field. */
@@ -63,10 +68,11 @@ struct text {
 
 /* How a body is entered and left. */
 enum body_kind {
-    BODY_PLAIN,  /* Called, and returns. */
-    BODY_THUNK,  /* Called, and ends in a jump that was a call. */
-    BODY_FRAMED, /* Called, and saves the link register because it makes calls. */
-    BODY_TAIL,   /* Jumped to, and ends as its sites did. */
+    BODY_PLAIN,    /* Called, and returns. */
+    BODY_THUNK,    /* Called, and ends in a jump that was a call. */
+    BODY_FRAMED,   /* Called, and saves the link register because it makes calls. */
+    BODY_PROLOGUE, /* Called, and takes its return address off the stack to make its caller's frame. */
+    BODY_TAIL,     /* Jumped to, and ends as its sites did. */
 };
 
 enum site_kind { SITE_CALL, SITE_PARKED, SITE_PUSHED, SITE_JUMP };
@@ -96,6 +102,19 @@ static inline const struct form *letter_form(const struct text *text, u32 positi
 {
     return &text->round->prog->forms.at[letter_at(text, position)->form];
 }
+
+/* stack.c */
+
+/* How much lower the stack pointer is inside a body than at its sites. */
+int stack_shift(const struct arch *arch, enum body_kind kind);
+
+/* The form that does the same when the stack pointer is `shift` lower, or 0. */
+u32 rebased_form(const struct round *round, u32 form, int shift);
+
+/* Whether an instruction can be part of a shared prologue, and whether its row says how deep the frame is by now. */
+bool fits_prologue(const struct arch *arch, const struct form *form);
+bool has_depth(const struct program *prog, u32 row, i64 depth);
+struct function *make_prologue(const struct text *text, const struct choice *choice);
 
 /* text.c */
 void count_references(struct round *round);

@@ -4,6 +4,14 @@
 #include "support/bitset.h"
 #include "unwind/unwind.h"
 
+static bool hops_to_end(const struct text *text, const struct choice *choice)
+{
+    for (u32 i = 0; i < choice->length; i++)
+        if (i + letter_at(text, choice->sites.at->start + i)->hop == choice->length)
+            return true;
+    return false;
+}
+
 /* Copies the letters, leaving the targets of hops for later. Returns how many instructions come before the first. */
 static u32 emit_body(struct emitter *out, const struct text *text, const struct choice *choice)
 {
@@ -21,13 +29,13 @@ static u32 emit_body(struct emitter *out, const struct text *text, const struct 
         const struct letter *letter = letter_at(text, start + i);
         u32 form = letter->form;
         out->model.origin = text->positions.at[start + i].insn->origin;
-        if (is_framed && has_reg(prog->forms.at[form].reads, arch->stack_pointer))
-            form = arch->rebase_stack(prog, form, arch->link_frame_size);
-        if (i + 1 == choice->length && is_call(&prog->forms.at[form])) {
+        if (i + 1 < choice->length || !is_call(&prog->forms.at[form])) {
+            form = rebased_form(round, form, stack_shift(arch, choice->kind));
+        } else {
             if (is_framed)
                 arch->restore_link(out, ON_STACK);
             out->model.row = round->entry_row;
-            form = arch->call_as_jump(prog, letter->form);
+            form = arch->call_as_jump(prog, rebased_form(round, form, stack_shift(arch, BODY_THUNK)));
             is_framed = returns = false;
         }
         emit(out, form, letter->target);
@@ -35,19 +43,9 @@ static u32 emit_body(struct emitter *out, const struct text *text, const struct 
     if (is_framed)
         arch->restore_link(out, ON_STACK);
     out->model.row = round->entry_row;
-    for (u32 i = 0; i < choice->length; i++)
-        returns |= i + letter_at(text, start + i)->hop == choice->length;
-    if (returns)
+    if (returns || hops_to_end(text, choice))
         emit(out, round->ret, 0);
     return lead;
-}
-
-/* The block that starts with an instruction of `block`, or of one after it. */
-static struct block *block_starting_at(struct program *prog, struct block *block, const struct insn *insn)
-{
-    while (insn < block->insns || insn >= block->insns + block->count)
-        block = block->next;
-    return insn == block->insns ? block : split_block(prog, block, insn - block->insns);
 }
 
 static struct block *make_body(struct text *text, const struct choice *choice)
@@ -55,8 +53,10 @@ static struct block *make_body(struct text *text, const struct choice *choice)
     struct round *round = text->round;
     struct program *prog = round->prog;
     struct emitter code = { .prog = prog };
-    u32 lead = emit_body(&code, text, choice), start = choice->sites.at->start;
-    struct function *body = function_from(&code, text->first->section, FUNCTION_OUTLINED);
+    bool is_prologue = choice->kind == BODY_PROLOGUE;
+    u32 lead = is_prologue ? 0 : emit_body(&code, text, choice), start = choice->sites.at->start;
+    struct function *body =
+        is_prologue ? make_prologue(text, choice) : function_from(&code, text->first->section, FUNCTION_OUTLINED);
     free(code.insns.at);
     body->first->address = body->end = text->last->end;
     for_each(site, &choice->sites)
@@ -121,8 +121,14 @@ static void rewrite_site(struct text *text, const struct choice *choice, struct 
     emit(out, site.kind == SITE_JUMP ? round->jump : round->call, body->id);
     if (saves_link)
         prog->arch->restore_link(out, link);
+    if (choice->kind == BODY_PROLOGUE)
+        prog->blocks.at[positions->block]->function->disturbed |= prog->arch->temporaries;
     if (site.kind == SITE_PARKED)
         prog->blocks.at[positions->block]->function->disturbed |= reg_bit(link);
+
+    /* A repeat may end in a call that never returns, and a hop over that. */
+    if (site.kind != SITE_JUMP && hops_to_end(text, choice))
+        prog->blocks.at[positions[choice->length - 1].block]->is_dead_end = false;
 
     assert(out->insns.count <= choice->length);
     for (u32 i = 0; i < choice->length; i++) {
@@ -134,7 +140,9 @@ static void rewrite_site(struct text *text, const struct choice *choice, struct 
 static const char *name_of(const struct choice *choice, struct site site)
 {
     static const char *const sites[] = { [SITE_PARKED] = "parked", [SITE_PUSHED] = "pushed", [SITE_JUMP] = "tail" };
-    static const char *const calls[] = { [BODY_PLAIN] = "call", [BODY_THUNK] = "thunk", [BODY_FRAMED] = "framed" };
+    static const char *const calls[] = {
+        [BODY_PLAIN] = "call", [BODY_THUNK] = "thunk", [BODY_FRAMED] = "framed", [BODY_PROLOGUE] = "prologue"
+    };
     return site.kind == SITE_CALL ? calls[choice->kind] : sites[site.kind];
 }
 

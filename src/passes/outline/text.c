@@ -3,6 +3,7 @@
 #include "analysis/atomics.h"
 #include "analysis/graph.h"
 #include "analysis/reachable.h"
+#include "analysis/red_zone.h"
 #include "analysis/stack_arguments.h"
 #include "layout/layout.h"
 #include "passes/outline/outline.h"
@@ -53,7 +54,8 @@ static bool can_move(const struct round *round, const struct insn *insn, i32 hop
     const struct form *form = form_of(round->prog, insn);
     return !(form->flags & FORM_PINNED) && form->kind != INSN_DATA && form->kind != INSN_INVALID &&
            form->kind != INSN_TRAP && kind_of(insn->target) != TARGET_TABLE &&
-           (!form->field || hop || field_of(round->prog->arch, form->field)->origin == FROM_ANCHOR ||
+           (!form->field || hop || (form->kind == INSN_JUMP && round->prog->arch->resize_jump) ||
+            field_of(round->prog->arch, form->field)->origin == FROM_ANCHOR ||
             field_of(round->prog->arch, form->field)->origin == FROM_ANCHOR_PAGE ||
             reaches_anywhere(round->prog, form, round->is_all_near));
 }
@@ -81,6 +83,9 @@ static u32 symbol_for(struct speller *s, struct position *position, i32 hop)
     if (form->kind == INSN_JUMP && is_terminator(form) && !hop) {
         letter.form = round->call;
         position->flags |= IS_JUMP;
+    } else if (form->kind == INSN_JUMP && round->prog->arch->resize_jump) {
+        u32 resized = round->prog->arch->resize_jump(round->prog, insn->form, hop);
+        letter.form = resized ? resized : letter.form;
     }
     if (insn->target)
         return intern(&text->letters, &letter, sizeof letter) - 1;
@@ -110,7 +115,8 @@ static void note_free_registers(const struct round *round, const struct block *b
         positions[i] =
             (struct position){ &block->insns[i], block->id, .spare = spares ? 63 - __builtin_clzll(spares) : NO_REG };
         positions[i].flags = (has_reg(live, prog->arch->link_register) ? 0 : LINK_IS_DEAD) |
-                             (!insn->row || is_frameless(prog, insn->row) ? IS_FRAMELESS : 0);
+                             (!insn->row || is_frameless(prog, insn->row) ? IS_FRAMELESS : 0) |
+                             (may_push_at(prog, round->red_zone, block, insn) ? 0 : IN_RED_ZONE);
     }
 }
 

@@ -7,17 +7,19 @@
 #include <math.h>
 
 /* Bytes of .eh_frame. */
-enum { FRAME_ROWS_SIZE = 9, PARKED_ROWS_SIZE = 6 };
+enum { FRAME_ROWS_SIZE = 9, PARKED_ROWS_SIZE = 6, PROLOGUE_ROWS_SIZE = 20, PUSH_ROW_SIZE = 3 };
 
 /* What the first so many letters of the repeat have in common at every occurrence. */
 struct prefix {
     regset writes, uses;
     u32 size;
+    u16 growth, framed_growth; /* Bytes that it takes to reach the sites' frames from a body. */
+    u32 depth;                 /* How far it lowers the stack pointer. */
     u8 calls;
     u8 references;  /* Hops of the repeat that land on the letter that comes next. */
     u8 hops_to_end; /* Those of them that start inside the prefix. */
     bool is_closed; /* No hop leads in or out, except to its start or its end. */
-    bool may_fault, can_rebase;
+    bool may_fault, can_rebase, names_stack;
 };
 
 struct occurrence {
@@ -31,6 +33,7 @@ struct scales {
     const struct round *round;
     u32 model, depth; /* Where one occurrence starts, and how much of the repeat matters. */
     u32 callable;     /* How much of it could be in a body that is called. */
+    bool is_prologue;
     struct prefix prefixes[LONGEST_REPEAT + 1];
     vec(struct occurrence) occurrences;
     u32_vec starts;
@@ -51,11 +54,25 @@ void free_scales(struct scales *s)
     free(s);
 }
 
-static bool can_be_called(const struct arch *arch, const struct letter *letter, const struct form *form)
+/* A system call may come back on another stack, or after a child has used this one. */
+static bool can_be_called(const struct program *prog, const struct letter *letter, const struct form *form)
 {
+    const struct arch *arch = prog->arch;
+    const struct block *callee = is_call(form) ? target_block(prog, letter->target) : NULL;
     regset used = form->reads | (is_call(form) ? NO_REGS : form->writes);
     return !has_reg(used, arch->link_register) && !has_reg(form->writes, arch->stack_pointer) &&
-           (letter->hop || !ends_block(form)) && !(is_call(form) && (form->flags & FORM_CONDITIONAL));
+           (letter->hop || !ends_block(form)) && !(is_call(form) && (form->flags & FORM_CONDITIONAL)) &&
+           !(arch->call_depth && (form->flags & FORM_SYSCALL)) && !(callee && callee->function->frame_size);
+}
+
+/* Returns false if the letter cannot reach its site's frame from a body. */
+static bool add_growth(const struct scales *s, u32 form, enum body_kind kind, u16 *growth)
+{
+    const struct program *prog = s->round->prog;
+    u32 rebased = rebased_form(s->round, form, stack_shift(prog->arch, kind));
+    if (rebased && prog->forms.at[rebased].size > prog->forms.at[form].size)
+        *growth += prog->forms.at[rebased].size - prog->forms.at[form].size;
+    return rebased;
 }
 
 static void follow_hops(struct scales *s)
@@ -87,6 +104,7 @@ static void measure_prefixes(struct scales *s)
     const struct arch *arch = prog->arch;
     s->prefixes[0] = (struct prefix){ .can_rebase = s->round->stack_arguments };
     s->callable = s->depth;
+    s->is_prologue = arch->call_depth && letter_form(s->text, s->model)->step < 0;
     for (u32 i = 0; i < s->depth; i++) {
         const struct letter *letter = letter_at(s->text, s->model + i);
         const struct form *form = &prog->forms.at[letter->form];
@@ -97,10 +115,23 @@ static void measure_prefixes(struct scales *s)
         p->size += form->size;
         p->calls += is_call(form);
         p->may_fault |= may_throw(prog, form);
-        if (!can_be_called(arch, letter, form))
+        p->names_stack |=
+            has_reg(form->reads, arch->stack_pointer) && !is_call(form) && form->kind != INSN_RETURN && !form->step;
+        p->names_stack |= form->kind != INSN_PLAIN && (form->flags & FORM_LOADS) && !form->field && arch->call_depth;
+        p->depth -= form->base == arch->stack_pointer ? form->step : 0;
+        if (s->is_prologue ? !fits_prologue(arch, form) || any_reg(p->uses & arch->temporaries)
+                           : !can_be_called(prog, letter, form))
             s->callable = MIN(s->callable, i);
-        if (p->can_rebase && i < s->callable && has_reg(form->reads, arch->stack_pointer))
-            p->can_rebase = arch->rebase_stack(prog, letter->form, arch->link_frame_size);
+        if (i >= s->callable || s->is_prologue)
+            continue;
+
+        /* The frame puts back what it saved, which the body must therefore leave alone. */
+        if (any_reg(s->round->link_writes) &&
+            any_reg(may_write(s->round->liveness, s->text->positions.at[s->model + i].insn) & s->round->link_writes))
+            p->can_rebase = false;
+        if (!add_growth(s, letter->form, BODY_PLAIN, &p->growth))
+            s->callable = i;
+        p->can_rebase = p->can_rebase && add_growth(s, letter->form, BODY_FRAMED, &p->framed_growth);
     }
     follow_hops(s);
 }
@@ -117,14 +148,18 @@ static u32 callable_length(const struct scales *s, u32 start)
     const struct position *site = &s->text->positions.at[start];
     if (site->flags & (IS_TAKEN | IS_HOST))
         return 0;
-    regset needed = unwinder_needs(prog, site->insn);
+    if (s->is_prologue && (site->insn->row != s->round->entry_row || site->spare == NO_REG))
+        return 0;
+    regset needed = s->is_prologue ? NO_REGS : unwinder_needs(prog, site->insn);
     u32 region = 0;
     for (u32 i = 0; i < s->callable; i++) {
         const struct prefix *p = &s->prefixes[i + 1];
-        if ((site[i].flags & (IS_TAKEN | IS_HOST | IS_JUMP)) || is_foreign_label(s, site, i) ||
+        if ((site[i].flags & (IS_TAKEN | IS_HOST | IS_JUMP | IN_RED_ZONE)) || is_foreign_label(s, site, i) ||
             any_reg(p->writes & needed))
             return i;
         const struct insn *insn = site[i].insn;
+        if (s->is_prologue && !has_depth(prog, insn->row, p[-1].depth))
+            return i;
         if (insn->region && may_throw(prog, form_of(prog, insn))) {
             if (region && !same_handling(prog, region, insn->region))
                 return i;
@@ -153,6 +188,7 @@ static bool choose_body(const struct scales *s, u32 length, enum body_kind *kind
     const struct prefix *p = &s->prefixes[length];
     bool closes_with_jump = ends_in_call(s, length);
     *kind = p->calls > closes_with_jump ? BODY_FRAMED : closes_with_jump ? BODY_THUNK : BODY_PLAIN;
+    *kind = s->is_prologue ? BODY_PROLOGUE : *kind;
     return p->is_closed && (*kind != BODY_FRAMED || (p->can_rebase && !(closes_with_jump && p->hops_to_end))) &&
            (!closes_with_jump || prog->arch->call_as_jump(prog, letter_at(s->text, s->model + length - 1)->form));
 }
@@ -166,12 +202,24 @@ static bool can_feed(const struct scales *s, u32 length)
     return callee && !s->prefixes[length].hops_to_end && !test_bit(round->has_feeder, callee->id);
 }
 
+/* A shared prologue leaves its sites with one change of row in place of one for each push. */
+static u32 saved_rows_size(const struct scales *s, u32 length)
+{
+    u32 pushes = 0;
+    for (u32 i = 0; s->is_prologue && i < length; i++)
+        pushes += s->prefixes[i + 1].depth != s->prefixes[i].depth;
+    return pushes ? (pushes - 1) * PUSH_ROW_SIZE : 0;
+}
+
 static u32 body_size(const struct scales *s, u32 length, enum body_kind kind)
 {
     const struct round *round = s->round;
     const struct prefix *p = &s->prefixes[length];
     bool returns = kind != BODY_TAIL && (!ends_in_call(s, length) || p->hops_to_end);
-    return p->size + (returns ? round->return_size : 0) - (can_feed(s, length) ? round->jump_size : 0) +
+    if (kind == BODY_PROLOGUE)
+        return p->size + round->call_size + PROLOGUE_ROWS_SIZE + 2 * saved_rows_size(s, length);
+    return p->size + (kind == BODY_FRAMED ? p->framed_growth : p->growth) + (returns ? round->return_size : 0) -
+           (can_feed(s, length) ? round->jump_size : 0) +
            (kind == BODY_FRAMED ? round->link_size + FRAME_ROWS_SIZE : 0);
 }
 
@@ -225,6 +273,8 @@ static void offer_site(struct scales *s, struct site site, u32 size, u32 added)
 {
     float heat = s->round->prog->blocks.at[s->text->positions.at[site.start].block]->heat;
     float benefit = (float)s->trial.size - (float)size - heat * (float)added;
+    if (s->trial.kind == BODY_PROLOGUE)
+        benefit += (float)saved_rows_size(s, s->trial.length);
     if (benefit > 0) {
         push(&s->trial.sites, site);
         s->trial.benefit += benefit;
@@ -264,6 +314,12 @@ static bool is_plain_code(const struct scales *s, u32 start, u32 length, u32 row
     return true;
 }
 
+/* Whether the code means the same in a body that is called as where it is jumped to. */
+static bool ignores_depth(const struct scales *s, u32 length)
+{
+    return !s->round->prog->arch->call_depth || !(s->prefixes[length].names_stack || s->is_prologue);
+}
+
 /* Code that has no frame, and returns or jumps away just after the repeat, is a body already. */
 static u32 find_called_host(const struct scales *s, u32 length, enum body_kind kind)
 {
@@ -283,9 +339,9 @@ static void weigh_calls(struct scales *s, u32 length, enum body_kind kind)
 {
     const struct round *round = s->round;
     begin_trial(s, length, kind);
-    s->trial.host = find_called_host(s, length, kind);
+    s->trial.host = ignores_depth(s, length) ? find_called_host(s, length, kind) : NO_HOST;
     bool feeds = s->trial.host == NO_HOST && can_feed(s, length);
-    u32 added = (ends_in_call(s, length) ? !feeds : 2) + (kind == BODY_FRAMED ? 2 : 0);
+    u32 added = (ends_in_call(s, length) ? !feeds : 2) + (kind == BODY_FRAMED || kind == BODY_PROLOGUE ? 2 : 0);
     for_each(occurrence, &s->occurrences) {
         const struct position *at = &s->text->positions.at[occurrence->start];
         struct site site = { .start = occurrence->start };
@@ -296,7 +352,7 @@ static void weigh_calls(struct scales *s, u32 length, enum body_kind kind)
             offer_site(s, site, round->call_size + (saves ? round->link_size + PARKED_ROWS_SIZE : 0),
                        added + 2 * saves);
         } else if (kind == BODY_THUNK && (at[length - 1].flags & IS_JUMP) && !s->prefixes[length].hops_to_end &&
-                   is_plain_code(s, site.start, length, round->entry_row, false)) {
+                   ignores_depth(s, length) && is_plain_code(s, site.start, length, round->entry_row, false)) {
             offer_jump(s, site.start, added);
         }
     }
@@ -324,7 +380,8 @@ static void weigh_called_bodies(struct scales *s, u32 shortest)
         if (!able[length] || s->prefixes[length].size <= s->round->call_size || !choose_body(s, length, &kind))
             continue;
         i64 estimate =
-            (i64)able[length] * (s->prefixes[length].size - s->round->call_size) - body_size(s, length, kind);
+            (i64)able[length] * (s->prefixes[length].size + saved_rows_size(s, length) - s->round->call_size) -
+            body_size(s, length, kind);
         if (estimate > most) {
             most = estimate;
             best = length;
@@ -386,6 +443,10 @@ static void weigh_tails(struct scales *s)
     for_each(start, &s->starts) {
         const struct position *site = &s->text->positions.at[*start];
         if ((may_be_jump && !(site[s->depth - 1].flags & IS_JUMP)) || !is_plain_code(s, *start, s->depth, 0, true))
+            continue;
+
+        /* A leaf's use of the red zone must stay where find_red_zone() sees it. */
+        if (p->names_stack && test_bit(s->round->red_zone, site->block))
             continue;
         struct occurrence tail = { *start, .length = is_plain_code(s, *start, s->depth, 0, false) ? s->depth : 0 };
         for (u32 i = 0; i < s->depth; i++)
