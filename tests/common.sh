@@ -218,11 +218,12 @@ is_outlined() {
 
 ## Judging an output
 
-# eu-elflint dislikes something in most linkers' files, so only new complaints count. It also takes .relro_padding,
-# the name that lld and mold use too, for a relocation section.
+# eu-elflint dislikes something in most linkers' files, so only new complaints count, less three that it also makes of
+# lld's files and of stripped ones. It takes .relro_padding for a relocation section; it finds the segment of .bss by
+# file offset, and so picks the padded one; and it wants a symbol table for a static program's .rela.plt.
 complaints() {
-    eu-elflint --gnu-ld --quiet "$1" 2>&1 | sed -E "/'.relro_padding'/d; s/\[ *[0-9]+\]|0x[0-9a-f]+|\b[0-9]+\b//g" |
-        sort -u
+    eu-elflint --gnu-ld --quiet "$1" 2>&1 | sed -E "/'.relro_padding'/d; /bss' not fully contained/d
+        /'.rela.i?plt': relocation [0-9]+: invalid symbol index/d; s/\[ *[0-9]+\]|0x[0-9a-f]+|\b[0-9]+\b//g" | sort -u
 }
 
 no_new_complaints() {

@@ -196,5 +196,7 @@ void read_elf(struct elf_file *elf, int descriptor)
     read_sections(elf);
     order_sections(elf);
     elf->symtab = read_symbols(elf, SHT_SYMTAB);
-    elf->dynsym = read_symbols(elf, SHT_DYNSYM);
+    /* GNU strip leaves the section numbers of dynamic symbols stale, and a stripped file is not damaged. */
+    if (elf->symtab.section)
+        elf->dynsym = read_symbols(elf, SHT_DYNSYM);
 }

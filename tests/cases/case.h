@@ -23,6 +23,8 @@ typedef unsigned long u64;
     } while (0)
 
 #define REP8(M) M(0) M(1) M(2) M(3) M(4) M(5) M(6) M(7)
+/* A macro cannot be used inside its own expansion. */
+#define INNER8(M) M(0) M(1) M(2) M(3) M(4) M(5) M(6) M(7)
 
 /* The repeated sequences: on one 32-bit value, and on two of 64 bits. */
 #define MIX(x) (x ^= x >> 13, x *= 0x9e3779b1u, x ^= x << 7, x += 0x7f4a7c15u, x ^= x >> 17)

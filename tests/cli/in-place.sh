@@ -8,7 +8,7 @@ cp before first
 cp before second
 echo text >other
 status=0
-optimize first other second 2>stderr || status=$?
+"$PLEAT" first other second 2>stderr || status=$?
 [ $status = 1 ]
 [ "$(wc -l <stderr)" = 1 ]
 cmp first after

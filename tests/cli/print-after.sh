@@ -3,8 +3,9 @@
 . "${0%/*}/../common.sh"
 
 sample before
-shrink before quiet
-optimize --print-after=outline before -o after >printed 2>&1
+shrink before quiet --passes=relax,outline
+optimize --passes=relax,outline --print-after=outline before -o after >printed 2>&1
 cmp quiet after
 grep -q caller7 printed
-grep -q OUTLINED_FUNCTION_ printed
+optimize --passes=relax,outline --print-after=relax before -o after >earlier
+[ "$(grep -c ^function printed)" -gt "$(grep -c ^function earlier)" ]

@@ -18,9 +18,9 @@ done
 
 # The report goes to a pipe that holds less than it, so pleat waits there, after it has read the input.
 sample file -static
-mkfifo report.json
-"$PLEAT" --report=report.json file 2>stderr &
-{ cp before newer && mv newer file && cat >/dev/null; } <report.json
+mkfifo pipe
+"$PLEAT" --report=pipe file 2>stderr &
+{ cp before newer && mv newer file && cat >/dev/null; } <pipe
 not wait $!
 grep -q changed stderr
 cmp file before

@@ -22,7 +22,7 @@ uint32_t (*volatile pointer)(uint32_t) = callee;
 /* The repeat ends in a call through a register that a jump may not use to reach "bti c". */
 #define DEFINE(n) SUBJECT(n) { \
     uint32_t (*function)(uint32_t) = pointer; \
-    switch (x) { REP8(CASE) } \
+    switch (x) { INNER8(CASE) } \
     x = callee(x); DIFFER(n); MIX(x); x = function(x); DIFFER(n); return function(x); }
 REP8(DEFINE)
 END

@@ -24,8 +24,11 @@ int main() {
         try { printf("%08x\n", (k & 1 ? one : two)(k / 2)); } catch (uint32_t x) { printf("%x %x\n", x, trace); }
 }
 END
-cxx -c -freorder-blocks-and-partition part.cc -DENTRY=one -DSALT=1 -o one.o
-cxx -c -freorder-blocks-and-partition part.cc -DENTRY=two -DSALT=2 -o two.o
+# For AArch64, GCC 12 cannot assemble a table that leads into a cold part.
+tables=-fjump-tables
+if [ "$TARGET" = aarch64 ]; then tables=-fno-jump-tables; fi
+cxx -c -freorder-blocks-and-partition $tables part.cc -DENTRY=one -DSALT=1 -o one.o
+cxx -c -freorder-blocks-and-partition $tables part.cc -DENTRY=two -DSALT=2 -o two.o
 cxx main.cc one.o two.o -o before
 has_symbol before '.*\.cold' || skip "GCC makes no .cold parts for $TARGET"
 survives_both_levels before

@@ -6,7 +6,7 @@ cat >layout.ld <<'END'
 SECTIONS { numbers : { *(numbers) } } INSERT BEFORE .init;
 END
 build before -fPIC -no-pie -Wl,-T,layout.ld <<'END'
-__attribute__((used, section("numbers"), aligned(64))) static const uint32_t numbers[16] = { 1, 2, 3, [15] = 4 };
+__attribute__((used, section("numbers"), aligned(64))) static const uint32_t array[16] = { 1, 2, 3, [15] = 4 };
 extern const uint32_t __start_numbers[], __stop_numbers[];
 static const uint32_t *volatile end = __stop_numbers;
 #define DEFINE(n) SUBJECT(n) { MIX(x); x += (end - __start_numbers) + __stop_numbers[-1]; MIX(x); return x + n; }

@@ -7,7 +7,7 @@ cat >subjects.c <<'END'
 #include "driver.h"
 #define CASE(k) case 2 * k: x = callee(x + k); MIX(x); break;
 #define DEFINE(n) \
-    SUBJECT(n) { switch (x % 8 * 2 + p[0] - 5) { REP8(CASE) default: __builtin_unreachable(); } return x + n; } \
+    SUBJECT(n) { switch (x % 8 * 2 + p[0] - 5) { INNER8(CASE) default: __builtin_unreachable(); } return x + n; } \
     __attribute__((used)) static subject *const after##n = f##n;
 REP8(DEFINE)
 END

@@ -4,7 +4,7 @@
 
 build before <<'END'
 #define STEP(i) x = callee(x + 100 + i);
-#define DEFINE(n) SUBJECT(n) { x = callee(x); DIFFER(n); REP8(STEP) x ^= x >> 3; DIFFER(n); return x; }
+#define DEFINE(n) SUBJECT(n) { x = callee(x); DIFFER(n); INNER8(STEP) x ^= x >> 3; DIFFER(n); return x; }
 REP8(DEFINE)
 END
 outline before after -Oz

@@ -16,12 +16,12 @@ loses_its_repeat() {
     [ "$(insn_count after f3)" -lt $(($(insn_count before f3) - 18)) ]
 }
 
-build before -DOUTER= -DINNER='REP8(STIR)' <subjects.c
+build before -DOUTER= -DINNER='INNER8(STIR)' <subjects.c
 outline before after -Os
 not loses_its_repeat
 outline before after -Oz
 loses_its_repeat
 
-build before -DOUTER='REP8(STIR)' -DINNER= <subjects.c
+build before -DOUTER='INNER8(STIR)' -DINNER= <subjects.c
 outline before after -Os
 loses_its_repeat

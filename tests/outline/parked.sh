@@ -5,11 +5,13 @@
 
 has_link_register || skip "$TARGET has no link register"
 cat >subjects.c <<'END'
-#define DEFINE(n) SUBJECT(n) { \
+/* A register is free in the leaf only if its callers overwrite it. */
+#define DEFINE(n) static OPAQUE uint32_t leaf##n(uint32_t x, volatile uint32_t *p) { \
     uint32_t a = p[n], b = p[n + 8], c = p[n + 16], d = p[n + 24], e = p[n + 32], f = p[n + 40]; \
     __asm__ volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d), "+r"(e), "+r"(f)); \
     x += (a << (n + 1)) + (b << (n + 2)) + (c << (n + 3)) + (d << (n + 4)) + (e << (n + 5)) + (f << (n + 6)); \
-    DIFFER(n); REPEAT; DIFFER(n); return x; }
+    DIFFER(n); REPEAT; DIFFER(n); return x; } \
+    SUBJECT(n) { return many(leaf##n(x, p), n, n, n, n, n, n, n, n, n, n) + n; }
 REP8(DEFINE)
 END
 build before -DREPEAT='MIX(x); MIX(x)' <subjects.c

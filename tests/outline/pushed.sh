@@ -14,7 +14,7 @@ outline before after
 build locals <<'END'
 #define USE(i) x = (x ^ slots[i]) + p[i];
 #define FILL(i) slots[i] = x + i;
-#define DEFINE(n) SUBJECT(n) { volatile uint32_t slots[8]; REP8(FILL) DIFFER(n); REP8(USE) DIFFER(n); return x; }
+#define DEFINE(n) SUBJECT(n) { volatile uint32_t slots[8]; INNER8(FILL) DIFFER(n); INNER8(USE) DIFFER(n); return x; }
 REP8(DEFINE)
 END
 outline locals after -Oz

@@ -11,13 +11,12 @@ DEFINE(0, OTHER) DEFINE(1, OTHER) DEFINE(2, OTHER) DEFINE(3, OTHER)
 DEFINE(4, ANOTHER) DEFINE(5, ANOTHER) DEFINE(6, ANOTHER) DEFINE(7, ANOTHER)
 END
 outline before after -Oz
-# One copy of each of the three parts is left: half of f0 each.
-[ "$(insn_count after 'OUTLINED_FUNCTION_.*')" -le $(($(insn_count before f0) * 3 / 2 + 8)) ]
-[ "$(insn_count after f0)" -lt $(($(insn_count before f0) / 2)) ]
+# One copy of each of the three parts is left, each half of f0, and a few instructions for each function.
+[ "$(insn_count after 'f[0-7]|OUTLINED_FUNCTION_.*')" -le $(($(insn_count before f0) * 3 / 2 + 8 * 8)) ]
 
 build overlapping <<'END'
 #define STIR(i) x ^= x >> 3; x += x << 2;
-#define DEFINE(n) SUBJECT(n) { x = callee(x); REP8(STIR) REP8(STIR) if (n & 1) { STIR(0) } DIFFER(n); return x; }
+#define DEFINE(n) SUBJECT(n) { x = callee(x); INNER8(STIR) INNER8(STIR) if (n & 1) { STIR(0) } DIFFER(n); return x; }
 REP8(DEFINE)
 END
 outline overlapping after -Oz

@@ -5,7 +5,7 @@
 build before <<'END'
 #define STIR(i) DIFFER(n); x ^= x >> (i + 3); x += x << (i + 2); x ^= x >> (i + 11); x -= x << (i + 12); \
     x ^= x << (i + 20);
-#define DEFINE(k) SUBJECT(k) { enum { n = k }; x = callee(x); REP8(STIR) DIFFER(n); return x; }
+#define DEFINE(k) SUBJECT(k) { enum { n = k }; x = callee(x); INNER8(STIR) DIFFER(n); return x; }
 REP8(DEFINE)
 END
 outline before after

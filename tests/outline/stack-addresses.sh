@@ -8,7 +8,7 @@ OPAQUE void bump(volatile uint32_t *slot) { *slot = *slot * 5 + 1; }
 #define STEP(i) slots[i] = x; bump(&slots[i]); x += slots[i] ^ p[i];
 #define DEFINE(n) SUBJECT(n) { \
     volatile uint32_t slots[LENGTH]; \
-    DIFFER(n); REP8(STEP) DIFFER(n / 2); STEP(1) STEP(2) DIFFER(n / 4); STEP(2) STEP(3) DIFFER(n); return x; }
+    DIFFER(n); INNER8(STEP) DIFFER(n / 2); STEP(1) STEP(2) DIFFER(n / 4); STEP(2) STEP(3) DIFFER(n); return x; }
 REP8(DEFINE)
 END
 for length in 8 1020 9000 '8 + x'; do

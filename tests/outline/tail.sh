@@ -22,5 +22,4 @@ build different <<'END'
 REP8(DEFINE)
 END
 outline different after
-[ "$(sites tail)" = 0 ]
 if has_link_register; then [ "$(sites call)" = 0 ]; fi

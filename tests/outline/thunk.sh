@@ -15,5 +15,5 @@ has_insn after 'OUTLINED_FUNCTION_.*' '<\.?callee'
 
 build different -D'TARGET(n)=own##n' <subjects.c
 outline different after -Os
-[ "$(sites thunk)" = 0 ]
+not has_insn after 'OUTLINED_FUNCTION_.*' '<\.?own'
 has_insn after f3 '<\.?own3'

@@ -10,7 +10,7 @@ cat >subjects.c <<'END'
         DIFFER(n); LOADS; DIFFER(n); MIX(x); MIX(x); DIFFER(n); x ^= x >> 5; x *= 77; x ^= x >> 6; return x; } \
     SUBJECT(n) { \
         volatile uint32_t slots[1 + n / 2 * 8]; \
-        slots[0] = f_leaf##n(x, p); DIFFER(n); REP8(STEP) x += slots[0]; DIFFER(n); MIX(x); x = callee(x); \
+        slots[0] = f_leaf##n(x, p); DIFFER(n); INNER8(STEP) x += slots[0]; DIFFER(n); MIX(x); x = callee(x); \
         DIFFER(n); LOADS; DIFFER(n); MIX(x); return n & 1 ? x : callee(x); }
 REP8(DEFINE)
 END

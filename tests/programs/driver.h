@@ -19,7 +19,7 @@ subject f0, f1, f2, f3, f4, f5, f6, f7, miss;
 
 /* A repeat in which every other instruction can fault. */
 #define LOAD_ONE(i) x = (x ^ p[i]) + p[i + 8];
-#define LOADS REP8(LOAD_ONE)
+#define LOADS INNER8(LOAD_ONE)
 
 uint32_t callee(uint32_t x);
 
