@@ -30,6 +30,7 @@ enum verdict { VERDICT_UNKNOWN, VERDICT_TAKEN, VERDICT_NOT_TAKEN };
 
 struct semantics {
     regset general;      /* Free to hold any integer: not the stack pointer, the link register or a reserved one. */
+    regset conditions;   /* The others whose values are worth following: flags, and those that branches read. */
     const u8 *arguments; /* The general registers that pass arguments, in order, ending with NO_REG. */
     u8 frame_pointer;
 
@@ -55,7 +56,8 @@ struct semantics {
      * PART_HIGH, `dest` gets just that part; if PART_LOW, `*high` is the register that must hold the other. */
     bool (*uses_target)(const struct form *form, u8 *high);
 
-    /* What the form leaves in `reg`, one that it writes. Its field, if it has one, is not known. */
+    /* What the form leaves in `reg`, one that it writes; for NO_REG, what it stores, in the low `width` bytes. Its
+     * field, if it has one, is not known. */
     bool (*evaluate)(const struct form *form, const struct known *known, unsigned reg, u64 *result);
 
     /* For a form with FORM_CONDITIONAL. */

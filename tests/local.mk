@@ -5,6 +5,16 @@ check_PROGRAMS += tests/unit/suffix_tree
 TESTS += tests/unit/suffix_tree
 tests_unit_suffix_tree_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
 tests_unit_suffix_tree_LDADD = $(LDADD) $(CHECK_LIBS)
+check_PROGRAMS += tests/unit/flow
+TESTS += tests/unit/flow
+tests_unit_flow_SOURCES = tests/unit/flow.c tests/unit/unit.h
+tests_unit_flow_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
+tests_unit_flow_LDADD = $(LDADD) $(CHECK_LIBS)
+check_PROGRAMS += tests/unit/solver
+TESTS += tests/unit/solver
+tests_unit_solver_SOURCES = tests/unit/solver.c tests/unit/unit.h
+tests_unit_solver_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
+tests_unit_solver_LDADD = $(LDADD) $(CHECK_LIBS)
 endif
 
 # Each script tests/FOLDER/NAME.sh and each program in tests/cases is a test for every target, unless its name starts

@@ -186,6 +186,11 @@ static struct machine start(const struct form *form, const struct known *known)
 bool aarch64_evaluate(const struct form *form, const struct known *known, unsigned reg, u64 *result)
 {
     struct machine cpu = start(form, known);
+    if (reg == NO_REG) {
+        cpu.width = 64;
+        *result = operand(&cpu, 0);
+        return cpu.is_sure && (form->flags & ~FORM_INDEXED) == FORM_STORES && bits(cpu.word, 29, 26) == 0xe;
+    }
     bool loads = (form->flags & ~FORM_INDEXED) == FORM_LOADS;
     if ((reg != form->dest && reg != A64_FLAGS) || (!loads && (form->field || form->flags & ~FORM_ADDS)))
         return false;

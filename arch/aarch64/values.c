@@ -1,27 +1,15 @@
 /* Builds instructions that make values, and changes the registers of others. */
 #include "aarch64/values.h"
 
-#include "aarch64/decode.h"
-
-static u32 word_of(const struct form *form)
-{
-    return load_uint(form->bytes, 4, false);
-}
-
-static u32 intern_word(struct program *prog, u32 word, unsigned field)
-{
-    u8 bytes[4];
-    store_uint(bytes, 4, false, word);
-    return intern_form(prog, bytes, 4, field);
-}
+#include "aarch64/aarch64.h"
 
 static u32 move(struct program *prog, unsigned to, unsigned from)
 {
     if (to > A64_LR || from > A64_SP)
         return 0;
     if (from == A64_SP)
-        return intern_word(prog, 0x910003e0 | to, FIELD_NONE);          /* add xd, sp, #0 */
-    return intern_word(prog, 0xaa0003e0 | from << 16 | to, FIELD_NONE); /* orr xd, xzr, xm */
+        return a64_form(prog, 0x910003e0 | to, FIELD_NONE);          /* add xd, sp, #0 */
+    return a64_form(prog, 0xaa0003e0 | from << 16 | to, FIELD_NONE); /* orr xd, xzr, xm */
 }
 
 /* The fields hw and imm16 of a wide move, or -1 if the value has more than one slice. */
@@ -63,17 +51,24 @@ static u32 constant(struct program *prog, unsigned to, u64 value)
     };
     for (size_t i = 0; i < COUNT_OF(ways) && to <= A64_LR; i++)
         if (ways[i].fields >= 0)
-            return intern_word(prog, ways[i].opcode | (u32)ways[i].fields | to, FIELD_NONE);
+            return a64_form(prog, ways[i].opcode | (u32)ways[i].fields | to, FIELD_NONE);
     return 0;
+}
+
+static bool address(struct emitter *out, unsigned to, target what)
+{
+    emit(out, a64_form(out->prog, 0x90000000 | to, A64_PAGE), what);           /* adrp xd */
+    emit(out, a64_form(out->prog, 0x91000000 | to << 5 | to, A64_LO12), what); /* add xd, xd */
+    return true;
 }
 
 static u32 invert(struct program *prog, u32 jump)
 {
     const struct form *form = &prog->forms.at[jump];
-    u32 word = word_of(form);
+    u32 word = a64_word(form->bytes);
     if (!(form->flags & FORM_CONDITIONAL))
         return 0;
-    return intern_word(prog, word ^ (bits(word, 30, 30) ? 1 : 1 << 24), form->field);
+    return a64_form(prog, word ^ (bits(word, 30, 30) ? 1 : 1 << 24), form->field);
 }
 
 static struct operands operands(const struct form *form)
@@ -87,19 +82,19 @@ static u32 with_operands(struct program *prog, u32 id, const u8 *regs)
     const struct form *form = &prog->forms.at[id];
     u8 positions[MAX_OPERANDS];
     struct operands old = aarch64_operands(form, positions);
-    u32 word = word_of(form);
+    u32 word = a64_word(form->bytes);
     for (u32 i = 0; i < old.count; i++)
         word = (word & ~(31U << positions[i])) | regs[i] % 32U << positions[i];
-    return intern_word(prog, word, form->field);
+    return a64_form(prog, word, form->field);
 }
 
 static unsigned moved_registers(const struct form *form, u8 regs[MAX_MOVED])
 {
-    u32 word = word_of(form);
+    u32 word = a64_word(form->bytes);
     bool is_pair = (word & 0x38000000) == 0x28000000, is_single = (word & 0x38000000) == 0x38000000;
     unsigned count = is_pair ? 2 : 1, first = bits(word, 26, 26) ? A64_V0 : 0;
-    if ((form->flags != FORM_LOADS && form->flags != FORM_STORES) || !(is_pair || is_single) ||
-        form->width != 8 * count)
+    unsigned flags = form->flags & ~FORM_INDEXED;
+    if ((flags != FORM_LOADS && flags != FORM_STORES) || !(is_pair || is_single) || form->width != 8 * count)
         return 0;
     if (is_pair && !first && !bits(word, 31, 31)) /* ldpsw */
         return 0;
@@ -110,19 +105,21 @@ static unsigned moved_registers(const struct form *form, u8 regs[MAX_MOVED])
 
 static bool uses_target(const struct form *form, u8 *high)
 {
-    u32 word = word_of(form);
+    u32 word = a64_word(form->bytes);
     bool is_whole_or_page = (word & 0x1f000000) == 0x10000000 || (word & 0x3b000000) == 0x18000000; /* adr, literal */
     bool is_low = (word & 0xffc00000) == 0x91000000 || (word & 0x3b000000) == 0x39000000; /* add, load or store */
     *high = is_low ? bits(word, 9, 5) : NO_REG;
-    return is_whole_or_page || is_low;
+    return is_whole_or_page || (is_low && form->field != A64_GOT_OFFSET);
 }
 
 const struct semantics aarch64_semantics = {
     .general = { 0x3ffbffff }, /* x0 to x29, but for the platform's x18. */
+    .conditions = { 0, 1 << (A64_FLAGS - 64) },
     .arguments = (const u8[]){ 0, 1, 2, 3, 4, 5, 6, 7, NO_REG },
     .frame_pointer = A64_FP,
     .move = move,
     .constant = constant,
+    .address = address,
     .invert = invert,
     .operands = operands,
     .with_operands = with_operands,

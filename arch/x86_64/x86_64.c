@@ -4,6 +4,7 @@
 #include "unwind/unwind.h"
 #include "x86_64/encode.h"
 #include "x86_64/lift.h"
+#include "x86_64/values.h"
 
 #include <capstone/capstone.h>
 
@@ -80,6 +81,8 @@ const struct arch x86_64 = {
     .last_arguments = { X86_BIT(X86_R9) | X86_BIT(X86_XMM0 + 7) },
     .stacks_structures = true,
     .temporaries = { X86_BIT(X86_R11) },
+
+    .semantics = &x86_semantics,
 
     .entry_row = &entry,
     .column_register = column_register,

@@ -67,7 +67,7 @@ struct function *function_from(struct emitter *code, struct section *section, en
 
 void insert_function(struct function *previous, struct function *function)
 {
-    while (previous->falls_through)
+    while (is_tied_to_next(previous))
         previous = previous->next;
     function->next = previous->next;
     previous->next = function;

@@ -63,6 +63,7 @@ struct block {
 enum function_kind {
     FUNCTION_INPUT,
     FUNCTION_PLT,      /* A whole section of entries that lead to other files. Rigid. */
+    FUNCTION_BODY,     /* The rest of the function before it, split off by `early-exit`. */
     FUNCTION_OUTLINED, /* Made by a pass. */
     FUNCTION_VENEER,   /* Made by layout. */
 };
@@ -230,6 +231,12 @@ static inline bool is_generated(const struct function *function)
 static inline bool is_shared(const struct function *function)
 {
     return is_generated(function) && !function->name;
+}
+
+/* Whether nothing should come between them. */
+static inline bool is_tied_to_next(const struct function *function)
+{
+    return function->falls_through || (function->next && function->next->kind == FUNCTION_BODY);
 }
 
 /* ir.c: making and asking. */

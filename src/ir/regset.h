@@ -46,3 +46,15 @@ static inline unsigned next_reg(regset set, unsigned reg)
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define for_each_reg(name, set) for (unsigned name = first_reg(set); name != NO_REG; name = next_reg(set, name))
+
+static inline unsigned count_regs(regset set)
+{
+    return __builtin_popcountll(set[0]) + __builtin_popcountll(set[1]);
+}
+
+/* How many of the set come before `reg`. */
+static inline unsigned regs_below(regset set, unsigned reg)
+{
+    u64 below = ((u64)1 << reg % 64) - 1;
+    return count_regs(set & (reg < 64 ? (regset){ below, 0 } : (regset){ UINT64_MAX, below }));
+}

@@ -93,7 +93,7 @@ static void drain(struct orderer *o, u32 most)
 static struct chain chain_from(struct function *first)
 {
     struct chain chain = { first, first };
-    while (chain.last->falls_through)
+    while (is_tied_to_next(chain.last))
         chain.last = chain.last->next;
     return chain;
 }

@@ -108,7 +108,7 @@ void label_shared_code(struct program *prog)
 {
     u64 outlined = first_free_number(&prog->elf.symtab), veneers = 0;
     for_each_function(function, prog) {
-        if (function->kind == FUNCTION_OUTLINED)
+        if (function->kind == FUNCTION_OUTLINED || function->kind == FUNCTION_BODY)
             function->label = new_label(prog, OUTLINED_PREFIX, &outlined);
         if (function->kind == FUNCTION_VENEER)
             function->label = new_label(prog, "__pleat_veneer_", &veneers);
@@ -124,11 +124,12 @@ static void add_generated_symbols(struct writer *w)
     for_each(code, &w->prog->shared)
         add_local(w, write_string(w->names, code->label), STT_FUNC, code->first, code->end - code->first->address);
     for_each_function(function, w->prog) {
-        if (!is_generated(function) || !function->name)
+        if (!function->label || is_shared(function))
             continue;
         u64 size = function->end - function->first->address;
         add_local(w, write_string(w->names, function->label), STT_FUNC, function->first, size);
-        add_local(w, write_string(w->names, function->name), STT_FUNC, function->first, size);
+        if (function->name)
+            add_local(w, write_string(w->names, function->name), STT_FUNC, function->first, size);
     }
 }
 

@@ -1,3 +1,12 @@
+libpleat_a_SOURCES += src/analysis/defuse.c src/analysis/defuse.h src/analysis/effects.c src/analysis/effects.h
+libpleat_a_SOURCES += src/analysis/solver.c src/analysis/solver.h src/ir/strike.h
+libpleat_a_SOURCES += src/passes/early_exit/early_exit.c src/passes/early_exit/light.c src/passes/early_exit/light.h
+libpleat_a_SOURCES += src/passes/early_exit/machine.c src/passes/early_exit/machine.h
+libpleat_a_SOURCES += src/passes/licm/hoist.c src/passes/licm/licm.c src/passes/licm/licm.h src/passes/licm/sink.c
+libpleat_a_SOURCES += src/passes/propagate/constants.c src/passes/propagate/dead.c src/passes/propagate/globals.c
+libpleat_a_SOURCES += src/passes/propagate/propagate.c src/passes/propagate/propagate.h src/passes/propagate/rewrite.c
+libpleat_a_SOURCES += src/passes/propagate/steps.c
+libpleat_a_SOURCES += src/passes/sink/scan.c src/passes/sink/scan.h src/passes/sink/sink.c
 libpleat_a_SOURCES += src/analysis/atomics.c src/analysis/atomics.h src/analysis/heat.c src/analysis/heat.h
 libpleat_a_SOURCES += src/analysis/stack_arguments.c src/analysis/stack_arguments.h
 libpleat_a_SOURCES += src/passes/branches.c src/passes/nearby.c src/passes/outline/stack.c

@@ -8,6 +8,10 @@ const struct pass all_passes[] = {
     { "prune", "remove what nothing uses, and inline where that is smaller", prune },
     { "fold", "keep one of each set of equal functions and landing pads", fold },
     { "outline", "replace repeated code with calls and jumps to one copy", outline },
+    { "propagate", "propagate constants and addresses through the whole program", propagate },
+    { "licm", "move invariant code out of loops", licm },
+    { "sink", "share what is common to the ends of blocks", sink },
+    { "early-exit", "return early without building a frame", early_exit },
     { 0 },
 };
 

@@ -32,7 +32,7 @@ static void make_blocks(struct graph *graph, u32 count)
     }
 }
 
-static void add_edge(struct graph *graph, u32 from, u32 to)
+static void add_jump(struct graph *graph, u32 from, u32 to)
 {
     push(&graph->prog.tables.at[from].targets, to);
 }
@@ -89,8 +89,8 @@ START_TEST(random_graphs)
         make_blocks(&graph, count);
         for (u32 edges = random_below(&seed, 3 * count); edges > 0; edges--) {
             u32 from = 1 + random_below(&seed, count);
-            add_edge(&graph, from, 1 + (from + random_below(&seed, round % 2 ? count : 3) + count - 2) % count);
-            add_edge(&graph, from, 1 + from % count);
+            add_jump(&graph, from, 1 + (from + random_below(&seed, round % 2 ? count : 3) + count - 2) % count);
+            add_jump(&graph, from, 1 + from % count);
         }
         if (round % 3 == 0)
             set_bit(graph.entries, 1 + random_below(&seed, count));
@@ -107,9 +107,9 @@ START_TEST(deep_irreducible_nest)
     struct graph graph = { 0 };
     make_blocks(&graph, DEEP);
     for (u32 id = 1; id < DEEP; id++) {
-        add_edge(&graph, id, id + 1);
-        add_edge(&graph, id + 1, id);
-        add_edge(&graph, id, DEEP);
+        add_jump(&graph, id, id + 1);
+        add_jump(&graph, id + 1, id);
+        add_jump(&graph, id, DEEP);
     }
     const struct flow *flow = analyse(&graph);
     ck_assert_uint_eq(flow->nodes.at[DEEP].dominator, 1);

@@ -1,0 +1,53 @@
+#include "analysis/effects.h"
+
+#include "analysis/graph.h"
+#include "support/bitset.h"
+
+regset argument_registers(const struct arch *arch)
+{
+    regset regs = NO_REGS;
+    for (const u8 *reg = arch->semantics->arguments; *reg != NO_REG; reg++)
+        regs |= reg_bit(*reg);
+    return regs;
+}
+
+bool is_zeroing(const struct arch *arch, const struct form *form)
+{
+    static const struct known nothing;
+    u64 value;
+    if (form->field || form->dest == NO_REG)
+        return false;
+    return arch->semantics->evaluate(form, &nothing, form->dest, &value) ? value == 0 : !any_reg(form->reads);
+}
+
+static bool is_wild(const struct program *prog, const struct function *function)
+{
+    for_each_block(block, function)
+        for_each_insn(insn, block) {
+            const struct form *form = form_of(prog, insn);
+            const struct block *to = form->kind == INSN_JUMP ? branch_target(prog, insn) : NULL;
+            if ((to && to->function != function) || form->flags & FORM_SYSCALL || saves_context(prog, insn))
+                return true;
+        }
+    return false;
+}
+
+u64 *find_wild_functions(const struct program *prog)
+{
+    u64 *wild = new_bitset(prog->function_count);
+    for_each_function(function, prog)
+        if (function->rigid || function->falls_through || is_wild(prog, function))
+            set_bit(wild, function->id);
+    return wild;
+}
+
+bool is_read_only(const struct elf_file *elf, const struct section *section)
+{
+    if (section->in.sh_type != SHT_PROGBITS || (section->in.sh_flags & (SHF_WRITE | SHF_TLS)) ||
+        !is_allocated(section) || is_rebuilt(section))
+        return false;
+    for_each(segment, &elf->segments)
+        if (segment->p_type == PT_LOAD && section->in.sh_addr - segment->p_vaddr < segment->p_memsz)
+            return !(segment->p_flags & PF_W);
+    return false;
+}
