@@ -166,7 +166,7 @@ static bool bypass(const struct scan *s, u32 first, u32 end, u64 slot)
     if (!destination && table->bytes && slot + 8 <= input_end(table))
         destination = load_uint(table->bytes + (slot - table->in.sh_addr), 8, ppc64_abi.big_endian);
     u32 there = word_at_address(&l->prog->elf, destination);
-    if (!there || (rt_of(there) == PPC_TOC && ra_of(there) == 12))
+    if (section_at(&l->prog->elf, destination) != s->piece->section || (rt_of(there) == PPC_TOC && ra_of(there) == 12))
         return false;
     for (u32 insn = first; insn <= end; insn++) {
         overwrite(s, insn, insn == first ? B : NOP);
@@ -252,12 +252,16 @@ static void read_global_entry(const struct scan *s, u32 insn)
     i64 error = (i64)(read_address(l->prog->arch, l->scanned.at[insn].field, &spot) - s->toc);
     struct place toc = *target_place(l->prog, l->prog->anchor);
     toc.offset += error;
-    if (error > -SLACK && error < SLACK)
+    if (error > -SLACK && error < SLACK) {
         l->insns.at[insn].target = place_target(l->prog, toc);
-    if (insn + 1 < s->piece->end && has_mark(l, insn, MARK_ENTRY))
-        mark(l, insn + 1, MARK_ENTRY | MARK_LABEL);
-    if (error || !has_mark(l, insn, MARK_ENTRY))
+        mark(l, insn, MARK_RELOCATED);
+    }
+    if (error || insn + 1 == s->piece->end) {
         make_rigid(s->piece, "unusual global entry");
+        return;
+    }
+    mark(l, insn, MARK_ENTRY | MARK_LABEL);
+    mark(l, insn + 1, MARK_ENTRY | MARK_LABEL);
 }
 
 /* A frame of ours around the call would hold no r2 to restore. */

@@ -85,7 +85,8 @@ void plan_segments(struct plan *plan, bool closes_relro)
                 add_load(plan, next);
         if (section == padding && plan->last_relro)
             continue;
-        if (occupies_memory(section) && section->in.sh_size && ends_with_padding(plan)) {
+        bool is_last = entry == &last_of(&elf->by_address);
+        if (occupies_memory(section) && (section->in.sh_size || !is_last) && ends_with_padding(plan)) {
             struct load rest = { .in = last_of(&plan->loads).in, .first = plan->sections.count };
             push(&plan->loads, rest);
         }

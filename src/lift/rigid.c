@@ -40,6 +40,8 @@ static void check_insn(struct lifter *l, struct piece *piece, u32 insn, struct s
     survey->has_pool |= has_mark(l, insn, MARK_LOADED);
     if (insn >= piece->declared_end && has_mark(l, insn, MARK_ESCAPES | MARK_GOTO_LABEL | MARK_DATA))
         glue_to_next(l, piece, "padding in use");
+    if (insn + 1 == piece->end && piece->falls_through && has_mark(l, insn, MARK_UNUSED) && !is_filler(l, insn))
+        glue_to_next(l, piece, "data beside a function");
     if (has_mark(l, insn, MARK_REACHED) && form_at(l, insn)->kind == INSN_INVALID)
         make_rigid(piece, "unknown instruction");
     if (here->row && (!insn || here->row != here[-1].row) && saves_results(l->prog, here->row))
@@ -162,6 +164,17 @@ static void check_symbols(struct lifter *l, const string_vec *keep)
     }
 }
 
+/* Nops at the end of a piece belong to the entry of the next. */
+static void keep_patch_site(struct lifter *l, u32 insn)
+{
+    struct piece *piece = piece_of(l, insn);
+    make_rigid(piece, "patched at run time");
+    while (insn < piece->end && is_filler(l, insn))
+        insn++;
+    if (insn == piece->end)
+        glue_to_next(l, piece, "patched at run time");
+}
+
 static void check_patch_tables(struct lifter *l)
 {
     static const char *const names[] = { "__patchable_function_entries", "__mcount_loc", "xray_*", ".note.stapsdt",
@@ -172,7 +185,7 @@ static void check_patch_tables(struct lifter *l)
         is_patch_table[section->index] = matches_any(section->name, names);
     for_each(ref, &l->prog->data_refs)
         if (is_patch_table[ref->holder] && kind_of(ref->target) == TARGET_ORIGIN)
-            make_rigid(piece_of(l, target_insn(l, ref->target)), "patched at run time");
+            keep_patch_site(l, target_insn(l, ref->target));
     free(is_patch_table);
 }
 

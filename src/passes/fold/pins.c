@@ -52,7 +52,8 @@ static void pin(const struct program *prog, u64 *pins, target to)
         set_bit(pins, block->id);
 }
 
-/* Clears the pins of the destructors in virtual tables, and sets those of all else that data names. */
+/* Clears the pins of the destructors in virtual tables and of code that pointers reach through a descriptor, and sets
+ * those of all else that data names. */
 static void pin_from_data(const struct program *prog, u64 *pins)
 {
     range_vec tables = find_virtual_tables(prog);
@@ -62,6 +63,8 @@ static void pin_from_data(const struct program *prog, u64 *pins)
         u64 address = word_address(prog, ref);
         if (block && tables.count && block == block->function->first && is_destructor(block->function) &&
             bsearch(&address, tables.at, tables.count, sizeof *tables.at, compare_with_range))
+            clear_bit(pins, block->id);
+        else if (block && prog->descriptors && ref->holder == prog->descriptors->index)
             clear_bit(pins, block->id);
         else
             push(&named, ref->target);
