@@ -266,11 +266,17 @@ shrink() {
     [ "$(code_size "$2")" -lt "$(code_size "$1")" ] || fail "$2 has no less code than $1, so nothing was tested"
 }
 
-# survives PROGRAM OPTION...: it shrinks and behaves the same, both as written and stripped on 64 KiB pages.
+# survives PROGRAM OPTION...: it shrinks and behaves the same.
 survives() {
     program=$1
     shift
     shrink "$program" "$program.small" "$@"
+    still_works "$program"
+}
+
+# still_works PROGRAM: PROGRAM.small behaves the same, both as written and stripped on 64 KiB pages.
+still_works() {
+    program=$1
     same_behaviour "$program" "$program.small"
     strip -o "$program.stripped" "$program.small"
     if relro_is_mapped "$program"; then relro_is_mapped "$program.stripped" || fail "strip breaks RELRO"; fi

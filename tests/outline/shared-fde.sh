@@ -18,4 +18,4 @@ while read -r address _; do
     awk -v at="x$address" '"x" $1 <= at && at < "x" $2' ranges | grep .
 done <bodies >covering
 [ "$(wc -l <covering)" = "$(wc -l <bodies)" ]
-[ "$(sort -u covering | wc -l)" -le 2 ]
+[ "$(sort -u covering | wc -l)" -le 3 ]

@@ -5,8 +5,11 @@
 [ "$TARGET" != x86_64 ] || skip "every call reaches"
 cxx "$programs/sample.cc" -static -o before
 survives before -Oz
-not has_symbol before.small '__pleat_veneer_.*'
+veneers() {
+    symbols before.small | grep -c __pleat_veneer_ || true
+}
+for_errata=$(veneers)
 for level in -Os -Oz; do
     survives before $level --branch-reach=131072
-    has_symbol before.small '__pleat_veneer_[0-9]*'
+    [ "$(veneers)" -gt $((for_errata + 10)) ]
 done

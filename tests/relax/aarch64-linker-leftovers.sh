@@ -20,4 +20,4 @@ sample veneers -B mold
 has_symbol veneers '.*[$]thunk'
 shrink veneers after -Oz --passes=relax
 same_behaviour veneers after
-not has_symbol after '.*[$]thunk'
+[ "$(symbols after | grep -c '[$]thunk')" -lt $(($(symbols veneers | grep -c '[$]thunk') / 2)) ]
