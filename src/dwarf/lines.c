@@ -13,6 +13,7 @@ struct stretch {
     struct range code;
     const struct span *span;
     const struct line_row *first, *end;
+    bool is_followed; /* By more of its function. */
 };
 
 struct liner {
@@ -104,7 +105,7 @@ static bool stores_arguments(const struct liner *l, const struct stretch *stretc
     const struct line_row *row = row_at(stretch, stand_in->origin);
     bool is_alone = row == stretch->first || row[-1].address != row->address;
     return stand_in->stores && is_alone && map_address(l->map, row->address) == l->function->first->address &&
-           stretch->code.end < l->function->end;
+           stretch->is_followed;
 }
 
 static bool belongs_elsewhere(const struct liner *l, const struct line_row *row, u64 address)
@@ -168,16 +169,18 @@ static void write_sequences(struct rewriter *r, const struct line_table *table)
         {
             struct range code = span_share(r->map, span, sequence->code);
             if (code.start < code.end)
-                push(&stretches,
-                     (struct stretch){ code, span, table->rows.at + sequence->first, table->rows.at + sequence->end });
+                push(&stretches, (struct stretch){ code, span, table->rows.at + sequence->first,
+                                                   table->rows.at + sequence->end, false });
         }
     }
     sort(&stretches, compare_stretches);
 
     struct liner l = { r->map, .out = { r, .style = table->style } };
     for_each(stretch, &stretches) {
+        bool is_last = stretch == &last_of(&stretches) || stretch[1].code.start != stretch->code.end;
+        stretch->is_followed = !is_last && stretch[1].span->function == stretch->span->function;
         write_stretch(&l, stretch);
-        if (stretch == &last_of(&stretches) || stretch[1].code.start != stretch->code.end)
+        if (is_last)
             end_sequence(&l.out, stretch->code.end);
     }
     free(stretches.at);

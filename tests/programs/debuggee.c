@@ -80,7 +80,7 @@ int main(int argc, char **argv)
     pause_here = do_nothing;
     int sum = first(argc + 2, argc + 10); /* in_main */
     sum += second(sum) + third(sum) + fourth(sum) + fifth(sum);
-    sum += original(sum);
+    sum += original(sum); /* stepping */
     sum += twin(sum);
     printf("%d %u\n", sum, state);
     return 0;

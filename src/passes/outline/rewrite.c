@@ -1,5 +1,6 @@
 /* Makes the body of a chosen repeat, and turns its sites into calls and jumps. Until the round ends, positions point
  * into the blocks, so a replaced instruction is only marked, by having no form. */
+#include "ir/history.h"
 #include "passes/outline/outline.h"
 #include "support/bitset.h"
 #include "unwind/unwind.h"
@@ -91,12 +92,20 @@ static struct block *open_host(struct text *text, const struct choice *choice)
     host->references = MANY_REFERENCES;
     for (u32 i = 0; i < choice->length + (choice->kind == BODY_PLAIN); i++) {
         host[i].flags |= IS_HOST;
-        if (!is_generated(entry->function))
+        if (!is_generated(entry->function) && entry != entry->function->first)
             host[i].insn->origin = 0;
     }
     for_each(site, &choice->sites)
         entry->heat += prog->blocks.at[text->positions.at[site->start].block]->heat;
     return entry;
+}
+
+static void note_site(const struct position *positions, u32 length, const struct emitter *replacement)
+{
+    struct insn insns[LONGEST_REPEAT];
+    for (u32 i = 0; i < length; i++)
+        insns[i] = *positions[i].insn;
+    note_replaced(replacement, replacement->prog->blocks.at[positions->block], insns, length);
 }
 
 static void rewrite_site(struct text *text, const struct choice *choice, struct site site, const struct block *body,
@@ -130,6 +139,8 @@ static void rewrite_site(struct text *text, const struct choice *choice, struct 
     if (site.kind != SITE_JUMP && hops_to_end(text, choice))
         prog->blocks.at[positions[choice->length - 1].block]->is_dead_end = false;
 
+    if (prog->keeps_history)
+        note_site(positions, choice->length, out);
     assert(out->insns.count <= choice->length);
     for (u32 i = 0; i < choice->length; i++) {
         *positions[i].insn = i < out->insns.count ? out->insns.at[i] : (struct insn){ 0 };
