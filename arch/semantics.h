@@ -38,7 +38,8 @@ struct semantics {
     u32 (*move)(struct program *prog, unsigned to, unsigned from);
     u32 (*constant)(struct program *prog, unsigned to, u64 value);
 
-    /* The same for an address, in as many as it takes. Returns false, and emits nothing, if it cannot. */
+    /* The same for an address, in as many as it takes. Returns false, and emits nothing, if it cannot. May be
+     * null. */
     bool (*address)(struct emitter *out, unsigned to, target what);
 
     /* A conditional jump that is taken just when this one is not. */

@@ -94,6 +94,7 @@ static bool uses_target(const struct form *form, u8 *high)
 /* There is no `address`: r2 is not the TOC pointer everywhere, and only POWER10 can do without. */
 const struct semantics ppc64_semantics = {
     .general = { 0xffffdff9 }, /* All but r1, r2 and the thread pointer. */
+    .conditions = { 0, (u64)0xff << (PPC_CR0 - 64) | (u64)1 << (PPC_CTR - 64) | (u64)1 << (PPC_CARRY - 64) },
     .arguments = (const u8[]){ 3, 4, 5, 6, 7, 8, 9, 10, NO_REG },
     .frame_pointer = 31,
     .move = move,

@@ -51,3 +51,15 @@ bool is_read_only(const struct elf_file *elf, const struct section *section)
             return !(segment->p_flags & PF_W);
     return false;
 }
+
+bool loads_constant(const struct program *prog, const struct insn *insn, u8 *high)
+{
+    const struct form *form = form_of(prog, insn);
+    if (form->kind != INSN_PLAIN || (form->flags & ~FORM_INDEXED) != FORM_LOADS || !form->field ||
+        !any_reg(form->writes) || any_reg(form->writes & ~followed_registers(prog->arch)))
+        return false;
+    const struct place *place = target_place(prog, insn->target);
+    const struct section *section = place && !place->block ? &prog->elf.sections.at[place->section] : NULL;
+    return section && (u64)place->offset < section->in.sh_size && is_read_only(&prog->elf, section) &&
+           prog->arch->semantics->uses_target(form, high);
+}

@@ -57,5 +57,9 @@ static inline bool saves_context(const struct program *prog, const struct insn *
  * every register that the ABI does not preserve. */
 u64 *find_wild_functions(const struct program *prog);
 
+/* Whether it does nothing but compute general or condition registers from read-only data at its target. `*high` is as
+ * for the hook uses_target. */
+bool loads_constant(const struct program *prog, const struct insn *insn, u8 *high);
+
 /* Whether the program cannot write to a section, and we do not rebuild it. */
 bool is_read_only(const struct elf_file *elf, const struct section *section);

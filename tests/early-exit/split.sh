@@ -10,12 +10,13 @@ OPAQUE uint32_t depth(uint32_t x) { void *frames[16]; return x + backtrace(frame
 SUBJECT(0) { if (x < 20) return 7; HEAVY; }
 SUBJECT(1) { if (x < 20 || p[x & 7] & 2) return 0; HEAVY + 1; }
 SUBJECT(2) { if (x > 9 && p[x & 7] & 2) return 1; HEAVY + 2; }
-SUBJECT(3) { uint32_t kept = p[x & 7]; if (kept & 1) return kept; HEAVY + kept; }
+SUBJECT(3) { uint32_t kept = p[1]; if (x == kept) return 0; return depth(x) + kept; }
 #define DEFINE(n) SUBJECT(n) { return x; }
 DEFINE(4) DEFINE(5) DEFINE(6) DEFINE(7)
 uint32_t miss(uint32_t x, volatile uint32_t *p) { p[3] = x; if (x < 20) return 7; HEAVY; }
+SPARE_BYTES
 END
-rewrite before after --passes=relax,early-exit
+rewrite before after --passes=relax,prune,early-exit
 same_behaviour before after
 for name in f0 f1 f2 f3; do
     has_symbol after $name.body
@@ -24,5 +25,5 @@ done
 symbols after | grep -q "^$(symbols after | awk '$5 == "f0.body" { print $1, $2 }') FUNC LOCAL OUTLINED_FUNCTION_"
 not has_symbol after miss.body
 
-rewrite before smallest --passes=relax,early-exit -Oz
+rewrite before smallest --passes=relax,prune,early-exit -Oz
 report '.passes[] | select(.name == "early-exit") | .bytes_saved >= 0'

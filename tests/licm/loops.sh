@@ -35,19 +35,20 @@ static OPAQUE uint32_t search(uint32_t x, volatile uint32_t *p) {
     do {
         x += 3;
         found = ADD(x, 3333);
-    } while (p[x & 63] & 4 && x < 1000);
+    } while (p[x & 63] & 4);
     return found;
 }
-#define DEFINE(n) SUBJECT(n) { return (n % 2 ? nest(x, p) : search(x, p)) + 1; }
+#define DEFINE(n) SUBJECT(n) { fflush(stdout); return (n % 2 ? nest(x, p) : search(x, p)) + 1; }
 REP8(DEFINE)
+SPARE_BYTES
 END
-rewrite before after --passes=relax,licm -Oz
+rewrite before after --passes=relax,prune,licm -Oz
 same_behaviour before after
 
 # depth FILE FUNCTION PATTERN: for each matching instruction, how many backward branches pass over it.
 depth() {
     disassemble "$1" "$2" | awk -v pattern="$3" '
-        { address[NR] = $1; line[$1] = NR; $1 = "" }
+        { line[$1] = NR; $1 = ""; sub(" //.*", "") }
         $0 ~ pattern { found[++count] = NR }
         $NF ~ /^</ { to = $(NF - 1); sub(".*,", "", to); for (i = line[to]; i && i <= NR; i++) over[i]++ }
         END { for (i = 1; i <= count; i++) printf "%d ", over[found[i]] }'

@@ -17,7 +17,7 @@ awk 'BEGIN {
 every_pass=$("$PLEAT" --list-passes | awk '{ print $1 }' | paste -sd, -)
 for level in -Os -Oz; do
     # shellcheck disable=SC3045 # Every shell on Linux has this option.
-    (ulimit -s 256 && optimize --passes="$every_pass" --report=report.json $level before -o after)
+    (ulimit -s 256 && optimize --passes="early-exit,licm,sink,propagate,$every_pass" --report=report.json $level before -o after)
     same_behaviour before after
     report '.passes[] | select(.name == "sink") | .changes >= 50000'
 done

@@ -21,6 +21,13 @@ subject f0, f1, f2, f3, f4, f5, f6, f7, miss;
 #define LOAD_ONE(i) x = (x ^ p[i]) + p[i + 8];
 #define LOADS INNER8(LOAD_ONE)
 
+/* Code for `prune` to remove. A program that would grow is left as it is, and this makes room for a pass that adds. */
+#define SPARE_BYTES                                        \
+    __attribute__((visibility("hidden"))) SUBJECT(_unused) \
+    {                                                      \
+        LOADS LOADS LOADS LOADS LOADS LOADS return x;      \
+    }
+
 uint32_t callee(uint32_t x);
 
 /* Takes some arguments on the stack, on every target. */

@@ -10,9 +10,13 @@ static struct line line_from(const struct program *prog, struct block *block)
         if (line.count == MAX_LINE || (form && form->flags & ~FORM_CONDITIONAL && ends_block(form)))
             break;
         line.blocks[line.count++] = block;
-        if (form && (form->kind == INSN_RETURN ? !form->flags : form->kind == INSN_JUMP && form->flags))
+        if (!form || !ends_block(form)) {
+            block = fall_through(prog, block);
+            continue;
+        }
+        block = branch_target(prog, last_insn(block));
+        if (form->kind == INSN_RETURN ? !form->flags : block && (form->flags || block->function != function))
             return line;
-        block = form && ends_block(form) ? branch_target(prog, last_insn(block)) : fall_through(prog, block);
     }
     return (struct line){ 0 };
 }
@@ -39,18 +43,27 @@ static bool run_line(const struct finder *f, struct machine *m, const struct lin
 
 static bool is_exit(const struct finder *f, const struct machine *machine, struct way *way)
 {
-    const struct insn *last = way->line.count ? last_insn(line_end(&way->line)) : NULL;
-    if (!last || form_of(f->prog, last)->kind != INSN_RETURN)
+    const struct block *end = way->line.count ? line_end(&way->line) : NULL;
+    if (!end || !is_terminator(form_of(f->prog, last_insn(end))))
         return false;
     struct machine m = *machine;
     m.is_leaving = true;
     m.light.count = 0;
-    regset live = live_out(f->liveness, line_end(&way->line)) | form_of(f->prog, last)->reads;
-    if (!run_line(f, &m, &way->line, 0) || !put_in_place(&m, live, &m.light) || m.light.count >= MAX_EXIT)
+    if (!run_line(f, &m, &way->line, 0))
+        return false;
+    const struct block *routine = branch_target(f->prog, last_insn(end));
+    if (routine && !(end = run_routine(&m, routine)))
+        return false;
+
+    const struct insn *last = last_insn(end);
+    regset live = live_out(f->liveness, end) | form_of(f->prog, last)->reads;
+    if (!put_in_place(&m, live, &m.light) || m.light.count >= MAX_EXIT)
         return false;
     memcpy(way->exit, m.light.at, m.light.count * sizeof *way->exit);
     way->exit[m.light.count] = *last;
     way->exit_count = m.light.count + 1;
+    for (u32 i = 0; routine && i < way->exit_count; i++)
+        way->exit[i].origin = last_insn(line_end(&way->line))->origin;
     return true;
 }
 
@@ -82,7 +95,8 @@ static bool ends_in_test(const struct program *prog, const struct line *line)
 {
     const struct block *block = line->count ? line_end(line) : NULL;
     const struct block *taken = block ? branch_target(prog, last_insn(block)) : NULL;
-    return taken && taken->function == block->function && block->next && taken != block->next;
+    return taken && taken->function == block->function && fall_through(prog, block) == block->next && block->next &&
+           taken != block->next;
 }
 
 static bool run_test(const struct finder *f, struct attempt *a, u32 index)
@@ -134,7 +148,7 @@ static bool may_start_light(const struct program *prog, const struct line *line)
     for (u32 i = 0; i < line->count; i++)
         for_each_insn(insn, line->blocks[i]) {
             const struct form *form = form_of(prog, insn);
-            if (is_call(form) || (form->flags & FORM_STORES && form->base != prog->arch->stack_pointer))
+            if ((is_call(form) && has_frame) || (form->flags & FORM_STORES && form->base != prog->arch->stack_pointer))
                 return false;
             has_frame |= form->base == prog->arch->stack_pointer;
         }

@@ -6,7 +6,7 @@
 
 enum { MAX_TESTS = 5, MAX_LINE = 4, MAX_EXIT = 6 };
 
-/* Blocks that run one after another, up to a conditional branch or a return. */
+/* Blocks that run one after another, up to a conditional branch, or out of the function. */
 struct line {
     struct block *blocks[MAX_LINE];
     u32 count; /* 0 if they end otherwise. */

@@ -1,5 +1,6 @@
 #include "passes/early_exit/machine.h"
 
+#include "analysis/graph.h"
 #include "ir/rename.h"
 
 void start_machine(struct machine *m, struct program *prog, regset live)
@@ -62,7 +63,8 @@ static regset held(const struct machine *m, unsigned except)
 
 static bool may_write_to(const struct machine *m, unsigned place, unsigned reg)
 {
-    return !has_reg(m->untouchable | held(m, reg) | (m->is_leaving ? NO_REGS : m->frame_writes), place);
+    return !has_reg(m->untouchable | held(m, reg) | (m->is_leaving ? NO_REGS : m->frame_writes) | m->frame_reads,
+                    place);
 }
 
 /* Where a new value of the register can go, or NO_REG. */
@@ -73,7 +75,7 @@ static unsigned find_place(struct machine *m, unsigned reg, bool is_read_too)
         m->spare &= ~reg_bit(place);
         return place;
     }
-    place = first_reg(m->spare & ~held(m, NO_REG) & ~m->frame_writes);
+    place = first_reg(m->spare & ~held(m, NO_REG) & ~m->frame_writes & ~m->frame_reads);
     m->spare &= ~reg_bit(place);
     if (place != NO_REG && !has_reg(m->displaced, place))
         set_place(m, place, NO_REG);
@@ -179,7 +181,10 @@ static bool save(struct machine *m, const struct insn *insn, const struct form *
     unsigned count = m->prog->arch->semantics->moved_registers(form, regs);
     for (unsigned i = 0; i < count; i++) {
         unsigned place = place_of(m, regs[i]);
-        if (!has_reg(m->untouchable, place) || has_reg(m->displaced & ~m->from_frame, regs[i]) ||
+        /* A push of any register is a short way to align the stack. */
+        if (form->step && count == 1 && place == regs[i] && !has_reg(m->frame_writes, place))
+            m->frame_reads |= reg_bit(place);
+        if (!has_reg(m->untouchable | m->frame_reads, place) || has_reg(m->displaced & ~m->from_frame, regs[i]) ||
             m->saved_count == MAX_SAVED)
             return false;
         m->saved[m->saved_count++] = (struct saved){ m->stack_pointer + form->offset + i * form->width / count, place };
@@ -219,12 +224,10 @@ static bool use_stack(struct machine *m, const struct insn *insn, const struct f
     return add_to_frame(m, insn, form, NO_REG);
 }
 
-bool run_light(struct machine *m, const struct insn *insn)
+static bool run_plain(struct machine *m, const struct insn *insn)
 {
     const struct arch *arch = m->prog->arch;
     struct form form = *form_of(m->prog, insn);
-    if (form.kind != INSN_PLAIN)
-        return form.kind == INSN_NOP;
     m->steps++;
     if (form.base == arch->stack_pointer)
         return use_stack(m, insn, &form);
@@ -241,6 +244,44 @@ bool run_light(struct machine *m, const struct insn *insn)
         form = m->prog->forms.at[constant];
     }
     return compute(m, &folded, &form);
+}
+
+const struct block *run_routine(struct machine *m, const struct block *routine)
+{
+    for (u32 steps = 0; routine && steps < MAX_SAVED; routine = fall_through(m->prog, routine), steps++)
+        for_each_insn(insn, routine) {
+            const struct form *form = form_of(m->prog, insn);
+            bool saves = form->flags == FORM_STORES && form->base == m->prog->arch->stack_pointer;
+            if (form->kind == INSN_RETURN && !form->flags && form->base == m->prog->arch->link_register)
+                return routine;
+            if (form->kind != INSN_PLAIN || routine->function->rigid || insn->region || !(m->is_leaving || saves) ||
+                !run_plain(m, insn))
+                return NULL;
+        }
+    return NULL;
+}
+
+static bool call_routine(struct machine *m, const struct insn *insn, const struct form *form)
+{
+    const struct block *routine = branch_target(m->prog, insn);
+    u32 frame_count = m->frame.count;
+    if (!routine || form->flags || m->is_leaving || m->prog->arch->link_register == NO_REG)
+        return false;
+    set_place(m, m->prog->arch->link_register, NO_REG);
+    if (!run_routine(m, routine))
+        return false;
+    m->steps -= m->frame.count - frame_count;
+    m->frame.count = frame_count;
+    return add_to_frame(m, insn, form, NO_REG);
+}
+
+bool run_light(struct machine *m, const struct insn *insn)
+{
+    struct form form = *form_of(m->prog, insn);
+    m->steps += form.kind == INSN_CALL;
+    return form.kind == INSN_PLAIN  ? run_plain(m, insn)
+           : form.kind == INSN_CALL ? call_routine(m, insn, &form)
+                                    : form.kind == INSN_NOP;
 }
 
 bool run_branch(struct machine *m, struct insn *branch)

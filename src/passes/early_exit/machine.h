@@ -3,7 +3,7 @@
 
 #include "analysis/effects.h"
 
-enum { MAX_CODE = 24, MAX_PUT_OFF = 8, MAX_SAVED = 32 };
+enum { MAX_CODE = 32, MAX_PUT_OFF = 8, MAX_SAVED = 32 };
 
 struct code {
     struct insn at[MAX_CODE];
@@ -19,7 +19,7 @@ struct machine {
 
     regset untouchable; /* Keep the caller's values, since no frame saves them. */
     regset spare;       /* Dead, and free to write. */
-    regset frame_writes;
+    regset frame_reads, frame_writes;
     regset renamed;
 
     /* The value of a register is in that register, unless it is in one of these. */
@@ -42,6 +42,9 @@ void start_machine(struct machine *m, struct program *prog, regset live);
 /* Each of these returns false if the instruction is not light, or the registers run out. */
 bool run_light(struct machine *m, const struct insn *insn);
 bool run_branch(struct machine *m, struct insn *branch);
+
+/* Runs straight code that functions share for their frames. Gives the block in which it returns, or null. */
+const struct block *run_routine(struct machine *m, const struct block *routine);
 
 /* Appends what puts the live values where the original code has them: after the frame is built, or when leaving. */
 bool put_in_place(const struct machine *m, regset live, struct code *out);

@@ -15,17 +15,10 @@ struct hoister {
 };
 
 /* It cannot trap if the high part of the address is the right one. */
-static bool loads_constant(const struct mover *m, const struct site *site)
+static bool is_safe_load(const struct mover *m, const struct site *site)
 {
-    const struct program *prog = m->prog;
-    const struct form *form = form_of(prog, site->insn);
-    const struct place *place = target_place(prog, site->insn->target);
     u8 high;
-    if (form->kind != INSN_PLAIN || (form->flags & ~FORM_INDEXED) != FORM_LOADS || !place || place->block ||
-        !prog->arch->semantics->uses_target(form, &high))
-        return false;
-    const struct section *section = &prog->elf.sections.at[place->section];
-    if ((u64)place->offset >= section->in.sh_size || !is_read_only(&prog->elf, section))
+    if (!loads_constant(m->prog, site->insn, &high))
         return false;
     if (high == NO_REG || site->use_count != 1)
         return high == NO_REG;
@@ -136,7 +129,7 @@ static bool hoist(struct hoister *h, u32 id, bool runs_every_turn)
     const struct form *form = form_of(m->prog, site->insn);
     if (any_reg(form->reads & h->varying) || !has_reg(m->prog->arch->semantics->general, form->dest) ||
         any_reg(form->writes & ~reg_bit(form->dest) & h->live) ||
-        !(is_pure(m->prog->arch, form) || loads_constant(m, site)))
+        !(is_pure(m->prog->arch, form) || is_safe_load(m, site)))
         return false;
     const struct definition *result = only_result(m, site);
     if (!result)

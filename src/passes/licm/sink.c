@@ -37,12 +37,12 @@ static bool take_out(struct mover *m, struct walk *walk, u32 site)
 {
     struct insn *insn = insn_at_site(m, site);
     const struct form *form = form_of(m->prog, insn);
-    if (any_reg(form->writes & walk->live) || !is_pure(m->prog->arch, form))
+    if (any_reg(form->writes & walk->live) || !is_pure(m->prog->arch, form) || is_zeroing(m->prog->arch, form))
         return false;
 
     struct node_state *exit = &m->nodes.at[walk->exit];
     if (!any_reg(form->writes & walk->exit_live)) {
-        if (is_zeroing(m->prog->arch, form) || !may_change(m->run, "dead"))
+        if (!may_change(m->run, "dead"))
             return false;
         insn->form = 0;
     } else {

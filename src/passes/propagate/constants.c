@@ -81,7 +81,7 @@ static unsigned moved_register(const struct step_state *s)
     return s->p->prog->arch->semantics->moved_registers(s->form, regs) == 1 ? regs[0] : NO_REG;
 }
 
-static struct value loaded_value(struct step_state *s)
+static struct value loaded_value(struct step_state *s, unsigned reg)
 {
     struct value address = address_used(s);
     if (address.kind != VALUE_ADDRESS)
@@ -89,10 +89,10 @@ static struct value loaded_value(struct step_state *s)
     struct value contents =
         s->action->cell ? value_of(&s->p->solver, s->action->cell) : read_constant(s->p, address, s->form->width);
     if (contents.kind != VALUE_NUMBER)
-        return moved_register(s) == s->form->dest ? contents : OVERDEFINED;
+        return moved_register(s) == reg || contents.kind == VALUE_UNDEFINED ? contents : OVERDEFINED;
     s->known.has_loaded = true;
     s->known.loaded = contents.data;
-    return evaluate(s, s->form->dest);
+    return evaluate(s, reg);
 }
 
 static void run_store(const struct step_state *s)
@@ -120,7 +120,7 @@ static struct value result_in(struct step_state *s, unsigned reg)
 {
     const struct form *form = s->form;
     if (form->flags & FORM_LOADS)
-        return reg == form->dest ? loaded_value(s) : OVERDEFINED;
+        return loaded_value(s, reg);
     if (form->field)
         return reg == form->dest ? address_used(s) : OVERDEFINED;
     if ((form->flags & FORM_ADDS) && input(s, form->base).kind == VALUE_ADDRESS)

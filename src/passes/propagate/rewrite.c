@@ -110,7 +110,7 @@ static bool emit_value(struct emitter *out, unsigned reg, struct value value)
     /* One that is in no section, as that of an undefined weak symbol, does not move with the program. */
     const struct place *place = target_place(out->prog, value_target(value));
     bool is_ours = place ? place->block || place->section : value_target(value);
-    return constant || (is_ours && semantics->address(out, reg, value_target(value)));
+    return constant || (is_ours && semantics->address && semantics->address(out, reg, value_target(value)));
 }
 
 /* The callee sets the register itself, which leaves the callers' instructions dead. */

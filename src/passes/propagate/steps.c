@@ -195,8 +195,8 @@ static void add_access(struct translator *t, const struct site *site, const stru
     }
     bool is_constant = form->field ? is_in_constant_data(t->p, site->insn->target)
                                    : t->facts.at[definition_used(&t->form, site, form->base)].is_address;
-    if ((cell != ANYTHING || is_constant) && site->definition_count == 1 && !form->step &&
-        has_reg(t->p->followed, form->dest) && may_know_inputs(t, site))
+    if ((cell != ANYTHING || is_constant) && site->definition_count && !form->step &&
+        !any_reg(form->writes & ~t->p->followed) && may_know_inputs(t, site))
         add_computation(t, site, cell);
 }
 

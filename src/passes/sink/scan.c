@@ -95,6 +95,9 @@ static bool step_operands(struct scanner *scanner, struct cut *cut, const struct
         any_reg(form->writes & ours.fixed & (needs->differing | sources(needs))))
         return false;
 
+    if (leader->form != follower->form && !has_reg(needs->live, form->dest) && is_zeroing(prog->arch, form))
+        return false;
+
     for (u32 i = 0; i < ours.count; i++) {
         if (ours.at[i].is_written && !supplies(needs, ours.at[i].reg, theirs.at[i].reg))
             return false;
