@@ -49,8 +49,14 @@ struct switch_shape {
     u64 most_cases; /* What the code lets the index reach; UINT64_MAX if nothing limits it. */
 };
 
-/* Where the link register waits while an outlined body runs: a register, or this. */
-enum { ON_STACK = NO_REG };
+/* Where the link register waits while an outlined body runs: a register, or one of these. */
+enum { ON_STACK = NO_REG, PAST_RED_ZONE = NO_REG - 1 };
+
+/* How a body ends by jumping in place of a call that does something more once its callee has returned. */
+struct thunk_forms {
+    u32 call;  /* For the sites, so that they still do it. 0 if the call is an ordinary one. */
+    u32 guard; /* Starts the body, unless it is 0. */
+};
 
 struct arch {
     const char *name;
@@ -107,6 +113,7 @@ struct arch {
     /* Building. Those that return a form return 0 if there is none. */
     u32 (*make)(struct program *prog, enum insn_kind kind); /* A nop, or a direct call, jump or return. */
     u32 (*call_as_jump)(struct program *prog, u32 call);
+    struct thunk_forms (*thunk_forms)(struct program *prog, u32 call, bool may_fault); /* Optional. */
     u32 (*rebase_stack)(struct program *prog, u32 form, int bytes); /* For a stack pointer `bytes` lower. */
 
     /* Move the link register to `where` and back, keeping the emitter's row true. save_link returns false if it
@@ -115,8 +122,11 @@ struct arch {
     bool (*save_link)(struct emitter *out, unsigned where);
     void (*restore_link)(struct emitter *out, unsigned where);
     u8 link_frame_size;
-    u8 call_depth;   /* Bytes that a call pushes; 0 if there is a link register. */
-    u8 linkage_size; /* Bytes at the bottom of each frame that belong to its callees. */
+    u8 call_depth;           /* Bytes that a call pushes; 0 if there is a link register. */
+    u8 linkage_size;         /* Bytes at the bottom of each frame that belong to its callees. */
+    u8 first_stack_argument; /* If not 0, a caller reserves the frame up to here for the arguments in registers. */
+    bool skips_red_zone;     /* A site pushes with PAST_RED_ZONE. */
+    regset link_scratch;     /* What the link register passes through on its way to the stack. */
 
     /* Relaxing. Only the first is required. */
     void (*relax)(struct pass_run *run);

@@ -27,7 +27,22 @@ u32 ppc64_call_as_jump(struct program *prog, u32 call)
 {
     const struct form *form = &prog->forms.at[call];
     u32 word = word_in(form->bytes);
-    return (word == BL || word == BCTRL) && !restores_toc(form) ? ppc64_form(prog, word & ~1U, form->field) : 0;
+    bool is_possible = word == BL || (word == BCTRL && !ppc64_abi.has_descriptors);
+    return is_possible ? ppc64_form(prog, word & ~1U, form->field) : 0;
+}
+
+/* The site restores r2, so an unwinder that stops in the thunk reads the slot, and that must be filled by then. Whoever
+ * called through a pointer may have filled it long before, but from now on the call looks like one to a stub. */
+struct thunk_forms ppc64_thunk_forms(struct program *prog, u32 call, bool may_fault)
+{
+    if (!restores_toc(&prog->forms.at[call]))
+        return (struct thunk_forms){ 0 };
+    bool needs_guard = may_fault || prog->forms.at[call].kind == INSN_CALL_INDIRECT;
+    u8 bytes[8];
+    put_word(bytes, BL);
+    put_word(bytes + 4, ppc64_abi.restore_toc);
+    u32 site = intern_form(prog, bytes, sizeof bytes, FIELD_BRANCH);
+    return (struct thunk_forms){ site, needs_guard ? ppc64_form(prog, ppc64_abi.save_toc, FIELD_NONE) : 0 };
 }
 
 /* The header of a frame belongs to whoever calls from it, so only what lies above that can be reached from another. */
@@ -35,7 +50,7 @@ u32 ppc64_rebase_stack(struct program *prog, u32 id, int bytes)
 {
     const struct form *form = &prog->forms.at[id];
     u32 word = word_in(form->bytes), tag = displacement_tag(word);
-    i64 offset = form->offset + bytes, header = ppc64_abi.has_descriptors ? 48 : 32;
+    i64 offset = form->offset + bytes, header = prog->arch->linkage_size;
     if (!has_reg(form->reads | form->writes, PPC_SP) || form->kind == INSN_CALL)
         return id;
     bool stores_it = (form->flags & FORM_STORES) && rt_of(word) == PPC_SP;
@@ -62,6 +77,37 @@ static u32 row_with(struct program *prog, u32 id, i64 frame_growth, enum rule_ki
     return intern_row(prog, &row);
 }
 
+/* Below whatever a leaf keeps under r1, with one slot of its own. */
+enum { DEEP_FRAME = RED_ZONE + 16, DEEP_SLOT = 8 };
+
+static bool push_deep_frame(struct emitter *out)
+{
+    struct program *prog = out->prog;
+    const struct row *row = out->model.row ? row_of(prog, out->model.row) : NULL;
+    if (row && row->cfa_expression)
+        return false;
+    emit_word(out, d_form(OP_STD, PPC_SP, PPC_SP, -DEEP_FRAME) | UPDATES);
+    if (row && row->cfa_column == PPC_SP) {
+        struct rule link = rule_of(row, LINK_COLUMN);
+        out->model.row = row_with(prog, out->model.row, DEEP_FRAME, link.kind, link.value);
+    }
+    return true;
+}
+
+static bool push_link(struct emitter *out, bool is_unsaved)
+{
+    if (is_unsaved && row_of(out->prog, out->model.row)->cfa_column != PPC_SP)
+        return false;
+    emit_word(out, x_form(MFLR, 0, 0, 0));
+    if (!push_deep_frame(out))
+        return false;
+    emit_word(out, d_form(OP_STD, 0, PPC_SP, DEEP_SLOT));
+    if (is_unsaved)
+        out->model.row = row_with(out->prog, out->model.row, 0, RULE_OFFSET,
+                                  DEEP_SLOT - row_of(out->prog, out->model.row)->cfa_offset);
+    return true;
+}
+
 bool ppc64_save_link(struct emitter *out, unsigned where)
 {
     struct program *prog = out->prog;
@@ -70,28 +116,32 @@ bool ppc64_save_link(struct emitter *out, unsigned where)
     bool is_unsaved = row && rule_of(row, LINK_COLUMN).kind == RULE_SAME;
     if (row && (row->return_column != LINK_COLUMN || has_reg(prog->row_needs.at[id], PPC_LR) != is_unsaved))
         return false;
+    if (where == PAST_RED_ZONE)
+        return push_link(out, is_unsaved);
     if (where != ON_STACK) {
         emit_word(out, x_form(MFLR, where, 0, 0));
         out->model.row = is_unsaved ? row_with(prog, id, 0, RULE_REGISTER, where) : id;
         return true;
     }
-    if (id && id != entry_row(prog))
-        return false;
     emit_word(out, x_form(MFLR, 0, 0, 0));
     emit_word(out, d_form(OP_STD, 0, PPC_SP, LINK_SLOT));
-    emit_word(out, d_form(OP_STD, PPC_SP, PPC_SP, -LINK_FRAME) | UPDATES);
-    out->model.row = row_with(prog, id, LINK_FRAME, RULE_OFFSET, LINK_SLOT);
+    emit_word(out, d_form(OP_STD, PPC_SP, PPC_SP, -prog->arch->link_frame_size) | UPDATES);
+    out->model.row = row_with(prog, id, prog->arch->link_frame_size, RULE_OFFSET, LINK_SLOT);
     return true;
 }
 
 void ppc64_restore_link(struct emitter *out, unsigned where)
 {
+    int size = out->prog->arch->link_frame_size;
     if (where == ON_STACK) {
-        emit_word(out, d_form(OP_ADDI, PPC_SP, PPC_SP, LINK_FRAME));
-        out->model.row = row_with(out->prog, out->model.row, -LINK_FRAME, RULE_OFFSET, LINK_SLOT);
-        emit_word(out, d_form(OP_LD, 0, PPC_SP, LINK_SLOT));
+        emit_word(out, d_form(OP_ADDI, PPC_SP, PPC_SP, size));
+        out->model.row = row_with(out->prog, out->model.row, -size, RULE_OFFSET, LINK_SLOT);
     }
-    emit_word(out, x_form(MTLR, where == ON_STACK ? 0 : where, 0, 0));
+    if (where >= PAST_RED_ZONE)
+        emit_word(out, d_form(OP_LD, 0, PPC_SP, where == ON_STACK ? LINK_SLOT : DEEP_SLOT));
+    emit_word(out, x_form(MTLR, where >= PAST_RED_ZONE ? 0 : where, 0, 0));
+    if (where == PAST_RED_ZONE)
+        emit_word(out, d_form(OP_ADDI, PPC_SP, PPC_SP, DEEP_FRAME));
 }
 
 /* A branch may test a bit, or count, or both. The bits that do neither are hints, which we drop. */
@@ -118,23 +168,16 @@ void emit_toc_pair(struct emitter *out, const struct insn *insn, unsigned scratc
     emit(out, ppc64_form(out->prog, with_base(word, scratch), FIELD_TOC_LOW), insn->target);
 }
 
-/* Layout does not know which registers are free. It keeps one in a frame, below the data that a leaf may have. */
+/* Layout does not know which registers are free. */
 static bool borrow_scratch(struct emitter *out, const struct insn *insn, regset used)
 {
-    enum { FRAME = 288 + 16, SLOT = 8 };
-    struct program *prog = out->prog;
     unsigned scratch = first_reg((regset){ 7 << 9, 0 } & ~used);
-    if (has_reg(used, PPC_SP) || (insn->row && row_of(prog, insn->row)->cfa_expression))
+    if (has_reg(used, PPC_SP) || !push_deep_frame(out))
         return false;
-    emit_word(out, d_form(OP_STD, PPC_SP, PPC_SP, -FRAME) | UPDATES);
-    if (insn->row && row_of(prog, insn->row)->cfa_column == PPC_SP) {
-        struct rule link = rule_of(row_of(prog, insn->row), LINK_COLUMN);
-        out->model.row = row_with(prog, insn->row, FRAME, link.kind, link.value);
-    }
-    emit_word(out, d_form(OP_STD, scratch, PPC_SP, SLOT));
+    emit_word(out, d_form(OP_STD, scratch, PPC_SP, DEEP_SLOT));
     emit_toc_pair(out, insn, scratch);
-    emit_word(out, d_form(OP_LD, scratch, PPC_SP, SLOT));
-    emit_word(out, d_form(OP_ADDI, PPC_SP, PPC_SP, FRAME));
+    emit_word(out, d_form(OP_LD, scratch, PPC_SP, DEEP_SLOT));
+    emit_word(out, d_form(OP_ADDI, PPC_SP, PPC_SP, DEEP_FRAME));
     out->model.row = insn->row;
     return true;
 }

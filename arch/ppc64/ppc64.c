@@ -40,6 +40,8 @@ static struct arch ppc64 = {
                       REGS(PPC_V0, PPC_V0 + 1) | REGS(PPC_V0 + 14, PPC_V0 + 19) | REGS(PPC_CR0, PPC_CR0 + 1) |
                           REGS(PPC_CR0 + 5, PPC_CR0 + 7) | REGS(PPC_CTR, PPC_CARRY) },
     .never_kept = { REGS(0, 0) | REGS(11, 12), REGS(PPC_CTR, PPC_CTR) },
+    .last_arguments = { REGS(10, 10) | REGS(PPC_F0 + 1, PPC_F0 + 1), REGS(PPC_V0 + 2, PPC_V0 + 2) },
+    .stacks_structures = true,
     .temporaries = { REGS(0, 0) | REGS(3, 12), 0 },
     .semantics = &ppc64_semantics,
 
@@ -69,10 +71,12 @@ static struct arch ppc64 = {
 
     .make = ppc64_make,
     .call_as_jump = ppc64_call_as_jump,
+    .thunk_forms = ppc64_thunk_forms,
     .rebase_stack = ppc64_rebase_stack,
     .save_link = ppc64_save_link,
     .restore_link = ppc64_restore_link,
-    .link_frame_size = LINK_FRAME,
+    .skips_red_zone = true,
+    .link_scratch = { REGS(0, 0), 0 },
 
     .relax = ppc64_relax,
     .fill = fill,
@@ -91,6 +95,10 @@ const struct arch *ppc64_for(const struct elf_file *elf)
                               d_form(OP_LD, PPC_TOC, PPC_SP, toc_slot) };
     ppc64.name = elf->big_endian ? "ppc64" : "ppc64le";
     ppc64.capstone_mode = CS_MODE_64 | (elf->big_endian ? CS_MODE_BIG_ENDIAN : 0);
+
+    /* A frame of ours has a header, and room for a callee to store its eight arguments. */
+    ppc64.linkage_size = has_descriptors ? 48 : 32;
+    ppc64.link_frame_size = ppc64.first_stack_argument = ppc64.linkage_size + 64;
     if (has_descriptors)
         ppc64.never_passed |= reg_bit(12);
     return &ppc64;

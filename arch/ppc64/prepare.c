@@ -86,7 +86,6 @@ static void require_one_toc(const struct program *prog)
 
 void ppc64_prepare(struct program *prog)
 {
-    prog->signs_returns = true; /* No frames around outlined code yet. */
     find_toc(prog);
     const struct section *descriptors = section_named(&prog->elf, ".opd");
     if (ppc64_abi.has_descriptors && descriptors && descriptors->bytes) {

@@ -55,8 +55,7 @@ enum {
     GOT_DTPREL_PCREL34 = 151,
 };
 
-/* The frame of an outlined body that calls: a header, and room for a callee to store its eight arguments. */
-enum { LINK_COLUMN = 65, LINK_SLOT = 16, LINK_FRAME = 112 };
+enum { LINK_COLUMN = 65, LINK_SLOT = 16, RED_ZONE = 288 };
 
 /* r2 points this far into .got. */
 enum { TOC_BIAS = 0x8000 };
@@ -170,6 +169,7 @@ bool ppc64_match_switch(struct lifter *l, u32 jump, struct switch_shape *shape);
 u32 ppc64_form(struct program *prog, u32 word, unsigned field);
 u32 ppc64_make(struct program *prog, enum insn_kind kind);
 u32 ppc64_call_as_jump(struct program *prog, u32 call);
+struct thunk_forms ppc64_thunk_forms(struct program *prog, u32 call, bool may_fault);
 u32 ppc64_rebase_stack(struct program *prog, u32 id, int bytes);
 bool ppc64_save_link(struct emitter *out, unsigned where);
 void ppc64_restore_link(struct emitter *out, unsigned where);

@@ -38,7 +38,11 @@ static bool is_frame_register(const struct arch *arch, unsigned reg)
 static bool is_at_bottom(const struct program *prog, const struct insn *insn)
 {
     const struct form *form = form_of(prog, insn);
-    return form->base == prog->arch->stack_pointer && form->offset < prog->arch->call_depth;
+    const struct arch *arch = prog->arch;
+    if (!arch->first_stack_argument)
+        return form->base == arch->stack_pointer && form->offset < arch->call_depth;
+    return form->base == arch->stack_pointer && (form->flags & FORM_STORES) &&
+           ((form->flags & FORM_INDEXED) || form->offset + form->width > arch->first_stack_argument);
 }
 
 static preparation prepares(const struct program *prog, const struct insn *insn)
@@ -83,11 +87,18 @@ static bool uses_callers_frame(const struct arch *arch, const struct form *form,
     return is_sum ? end >= 0 : !form->step || *depth < 0;
 }
 
+/* A fragment that fills the bottom of the frame does so for a later call of its caller's. */
+static bool fills_linkage(const struct arch *arch, const struct block *block, const struct form *form)
+{
+    return arch->linkage_size && (is_generated(block->function) || block->is_shared) && (form->flags & FORM_STORES) &&
+           form->base == arch->stack_pointer && !form->step && !any_reg(form->reads & arch->link_scratch);
+}
+
 static u8 summarize(struct stack_arguments *s, const struct block *block)
 {
     const struct program *prog = s->prog;
     const struct function *function = block->function;
-    if (function->kind == FUNCTION_PLT)
+    if (function->kind == FUNCTION_PLT || block->returns_twice)
         return block->returns_twice ? USES_CALLERS_FRAME : REACHES_FUNCTION;
     if (function->rigid)
         return USES_CALLERS_FRAME;
@@ -99,6 +110,7 @@ static u8 summarize(struct stack_arguments *s, const struct block *block)
         const struct form *form = form_of(prog, insn);
         summary |= (prepares(prog, insn) & FILLS_REGISTERS) |
                    (uses_callers_frame(prog->arch, form, &depth) ? USES_CALLERS_FRAME : 0);
+        summary |= !depth && fills_linkage(prog->arch, block, form) ? USES_CALLERS_FRAME : 0;
         if (is_call(form))
             summary |= summary_of(s, branch_target(prog, insn)) & (depth ? FILLS_REGISTERS : ~0);
         if (depth > 0 && !is_fragment)
@@ -122,9 +134,21 @@ static preparation structure_bits(const struct arch *arch)
     return arch->stacks_structures ? WRITES_BOTTOM | TAKES_ADDRESS : 0;
 }
 
-static bool may_pass(preparation prepared)
+/* Where every argument has a place in the frame, the size of that tells more than the writes that we see. */
+static bool may_pass(const struct program *prog, const struct insn *call, preparation prepared)
 {
+    const struct row *row = call->row ? row_of(prog, call->row) : NULL;
+    if (prog->arch->first_stack_argument && row && row->cfa_column == prog->arch->entry_row->cfa_column &&
+        !row->cfa_expression && row->cfa_offset <= prog->arch->first_stack_argument)
+        return false;
+    prepared |= prog->arch->first_stack_argument ? WRITES_STACK : 0;
     return (prepared & PASSES_ON_STACK) == PASSES_ON_STACK || (prepared & WRITES_BOTTOM);
+}
+
+static bool is_stub(const struct program *prog, const struct block *callee, u8 summary)
+{
+    return prog->arch->linkage_size && summary == REACHES_FUNCTION && !is_generated(callee->function) &&
+           !callee->is_shared && jumps_to_unknown(prog, callee);
 }
 
 bool passes_nothing_on_stack(const struct stack_arguments *s, const struct block *block, const struct insn *insn,
@@ -138,12 +162,13 @@ bool passes_nothing_on_stack(const struct stack_arguments *s, const struct block
     u8 summary = summary_of(s, callee);
     *prepared |=
         (summary & FILLS_REGISTERS) | (summary & USES_CALLERS_FRAME ? WRITES_STACK | structure_bits(s->prog->arch) : 0);
-    bool is_safe = !(summary & USES_CALLERS_FRAME) && (!may_pass(*prepared) || !(summary & REACHES_FUNCTION)) &&
+    bool is_safe = !(summary & USES_CALLERS_FRAME) &&
+                   (!may_pass(s->prog, insn, *prepared) || !(summary & REACHES_FUNCTION)) &&
                    (callee || !test_bit(s->may_load_setjmp, block->function->id));
 
     /* A caller may know that a local callee leaves its registers alone, and fragments may stop short of a call. */
     preparation copied = *prepared & TAKES_ADDRESS ? *prepared & WRITES_BOTTOM : 0;
-    if (!callee || callee->function->kind == FUNCTION_PLT)
+    if (!callee || callee->function->kind == FUNCTION_PLT || is_stub(s->prog, callee, summary))
         *prepared = copied;
     else if (summary == REACHES_FUNCTION && !is_generated(callee->function) && callee->next)
         *prepared = (*prepared & FILLS_REGISTERS) | copied;

@@ -112,6 +112,15 @@ static void measure_frame(struct round *round)
     for_each(insn, &probe.insns)
         if (prog->arch->call_depth)
             round->link_writes |= form_of(prog, insn)->writes & ~reg_bit(prog->arch->stack_pointer);
+    round->pushed_insns = probe.insns.count + 1;
+    round->push_place = prog->arch->skips_red_zone ? PAST_RED_ZONE : ON_STACK;
+    round->park_size = round->link_size;
+    if (prog->arch->link_register != NO_REG) {
+        probe.insns.count = 0;
+        prog->arch->save_link(&probe, first_reg(prog->arch->temporaries));
+        prog->arch->restore_link(&probe, first_reg(prog->arch->temporaries));
+        round->park_size = emitted_size(&probe);
+    }
     free(probe.insns.at);
 }
 

@@ -26,15 +26,16 @@ enum position_flag {
     IS_JUMP = 1 << 3,       /* Although its letter is a call. */
     IS_BYPASSABLE = 1 << 4, /* Only branches lead here, and they could as well go straight to a body. */
     IS_TAKEN = 1 << 5,
-    IS_HOST = 1 << 6,     /* Serves as a body, so it must stay. */
-    IN_RED_ZONE = 1 << 7, /* The stack may not be pushed here. */
+    IS_HOST = 1 << 6,       /* Serves as a body, so it must stay. */
+    IN_RED_ZONE = 1 << 7,   /* The stack may not be pushed here. */
+    NEEDS_SCRATCH = 1 << 8, /* The arch's link_scratch is live before or after. */
 };
 
 /* Where a letter of the text came from. */
 struct position {
     struct insn *insn;
     u32 block;
-    u8 flags;      /* enum position_flag */
+    u16 flags;     /* enum position_flag */
     u8 spare;      /* A dead temporary, or NO_REG. */
     u8 references; /* How many things other than the instruction before lead here. */
 };
@@ -53,7 +54,9 @@ struct round {
     regset link_writes;                               /* What a body's frame saves and restores. */
     u32 call, jump, ret, entry_row;                   /* Forms, and a row. */
     u32 call_size, jump_size, return_size, link_size; /* The last is for saving the link register and restoring it. */
-    bool is_all_near[64];                             /* By the reach of a field. */
+    u32 park_size, pushed_insns;
+    unsigned push_place;  /* Where a site pushes the link register. */
+    bool is_all_near[64]; /* By the reach of a field. */
     float saved;
 };
 
@@ -89,6 +92,8 @@ struct choice {
     u32 length, size;
     enum body_kind kind;
     vec(struct site) sites;
+    bool keeps_last_call; /* In a framed body, and does not make it a jump. */
+    struct thunk_forms thunk;
     u32 host; /* An occurrence that is already as good as a body. */
     float benefit;
 };

@@ -24,13 +24,15 @@ static u32 emit_body(struct emitter *out, const struct text *text, const struct 
     out->model = (struct insn){ .row = round->entry_row, .origin = text->positions.at[start].insn->origin };
     if (is_framed)
         arch->save_link(out, ON_STACK);
+    if (choice->thunk.guard)
+        emit(out, choice->thunk.guard, 0);
 
     u32 lead = out->insns.count;
     for (u32 i = 0; i < choice->length; i++) {
         const struct letter *letter = letter_at(text, start + i);
         u32 form = letter->form;
         out->model.origin = text->positions.at[start + i].insn->origin;
-        if (i + 1 < choice->length || !is_call(&prog->forms.at[form])) {
+        if (i + 1 < choice->length || !is_call(&prog->forms.at[form]) || choice->keeps_last_call) {
             form = rebased_form(round, form, stack_shift(arch, choice->kind));
         } else {
             if (is_framed)
@@ -123,11 +125,11 @@ static void rewrite_site(struct text *text, const struct choice *choice, struct 
                 out->model.origin = positions[i].insn->origin;
         }
 
-    unsigned link = site.kind == SITE_PARKED ? positions->spare : ON_STACK;
+    unsigned link = site.kind == SITE_PARKED ? positions->spare : round->push_place;
     bool saves_link = site.kind == SITE_PARKED || site.kind == SITE_PUSHED;
     if (saves_link)
         prog->arch->save_link(out, link);
-    emit(out, site.kind == SITE_JUMP ? round->jump : round->call, body->id);
+    emit(out, site.kind == SITE_JUMP ? round->jump : choice->thunk.call ? choice->thunk.call : round->call, body->id);
     if (saves_link)
         prog->arch->restore_link(out, link);
     if (choice->kind == BODY_PROLOGUE)

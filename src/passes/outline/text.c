@@ -110,13 +110,15 @@ static void note_free_registers(const struct round *round, const struct block *b
     regset live = live_out(round->liveness, block);
     for (u32 i = block->count; i--;) {
         const struct insn *insn = &block->insns[i];
+        regset after = live;
         live = live_before(round->liveness, insn, live);
         u64 spares = (prog->arch->temporaries & ~live)[0];
         positions[i] =
             (struct position){ &block->insns[i], block->id, .spare = spares ? 63 - __builtin_clzll(spares) : NO_REG };
         positions[i].flags = (has_reg(live, prog->arch->link_register) ? 0 : LINK_IS_DEAD) |
                              (!insn->row || is_frameless(prog, insn->row) ? IS_FRAMELESS : 0) |
-                             (may_push_at(prog, round->red_zone, block, insn) ? 0 : IN_RED_ZONE);
+                             (may_push_at(prog, round->red_zone, block, insn) ? 0 : IN_RED_ZONE) |
+                             (any_reg((live | after) & prog->arch->link_scratch) ? NEEDS_SCRATCH : 0);
     }
 }
 
@@ -141,7 +143,8 @@ static void spell_block(struct speller *s, const struct block *block, bool is_fa
         const struct insn *insn = &block->insns[i];
         bool was_reserved = is_reserved;
         is_reserved = stays_reserved(form_of(prog, insn), is_reserved);
-        if (round->stack_arguments && passes_nothing_on_stack(round->stack_arguments, block, insn, &prepared))
+        if (round->stack_arguments && passes_nothing_on_stack(round->stack_arguments, block, insn, &prepared) &&
+            !(prog->arch->linkage_size && (positions[i].flags & IS_FRAMELESS)))
             positions[i].flags |= IS_SHIFTABLE;
         i32 hop = i + 1 == block->count ? hop_of(s, block, i) : 0;
         u32 symbol = is_reserved || was_reserved || !can_move(round, insn, hop) ? UNIQUE_SYMBOL

@@ -34,6 +34,7 @@ struct scales {
     u32 model, depth; /* Where one occurrence starts, and how much of the repeat matters. */
     u32 callable;     /* How much of it could be in a body that is called. */
     bool is_prologue;
+    bool keeps_last_call; /* In the bodies now being weighed. */
     struct prefix prefixes[LONGEST_REPEAT + 1];
     vec(struct occurrence) occurrences;
     u32_vec starts;
@@ -152,8 +153,12 @@ static u32 callable_length(const struct scales *s, u32 start)
         return 0;
     regset needed = s->is_prologue ? NO_REGS : unwinder_needs(prog, site->insn);
     u32 region = 0;
+    bool needs_scratch = false;
     for (u32 i = 0; i < s->callable; i++) {
         const struct prefix *p = &s->prefixes[i + 1];
+        needs_scratch |= site[i].flags & NEEDS_SCRATCH;
+        if (needs_scratch && p[-1].calls)
+            return i;
         if ((site[i].flags & (IS_TAKEN | IS_HOST | IS_JUMP | IN_RED_ZONE)) || is_foreign_label(s, site, i) ||
             any_reg(p->writes & needed))
             return i;
@@ -181,12 +186,46 @@ static bool ends_in_call(const struct scales *s, u32 length)
     return s->prefixes[length].calls > s->prefixes[length - 1].calls;
 }
 
+static u32 framed_length(const struct scales *s, u32 start, u32 length)
+{
+    const struct position *site = &s->text->positions.at[start];
+    if (!length || !ends_in_call(s, length))
+        return length;
+    bool can_frame = site[length - 1].flags & IS_SHIFTABLE;
+    for (u32 i = 0; i < length; i++)
+        can_frame &= !(site[i].flags & NEEDS_SCRATCH);
+    return can_frame ? length : length - 1;
+}
+
+/* What it takes to end the prefix with a jump, if it ends in a call that is not an ordinary one. */
+static struct thunk_forms thunk_forms(const struct scales *s, u32 length)
+{
+    struct program *prog = s->round->prog;
+    if (!prog->arch->thunk_forms || !ends_in_call(s, length))
+        return (struct thunk_forms){ 0 };
+    return prog->arch->thunk_forms(prog, letter_at(s->text, s->model + length - 1)->form,
+                                   s->prefixes[length - 1].may_fault);
+}
+
+static bool ends_in_jump(const struct scales *s, u32 length)
+{
+    return ends_in_call(s, length) && !s->keeps_last_call;
+}
+
+static u32 site_size(const struct scales *s, u32 length)
+{
+    u32 call = s->keeps_last_call ? 0 : thunk_forms(s, length).call;
+    return call ? s->round->prog->forms.at[call].size : s->round->call_size;
+}
+
 /* Returns false if no body could hold the prefix. */
 static bool choose_body(const struct scales *s, u32 length, enum body_kind *kind)
 {
     struct program *prog = s->round->prog;
     const struct prefix *p = &s->prefixes[length];
-    bool closes_with_jump = ends_in_call(s, length);
+    bool closes_with_jump = ends_in_jump(s, length), is_unusual = thunk_forms(s, length).call;
+    if (s->keeps_last_call ? !is_unusual : is_unusual && (p->calls > 1 || p->hops_to_end))
+        return false;
     *kind = p->calls > closes_with_jump ? BODY_FRAMED : closes_with_jump ? BODY_THUNK : BODY_PLAIN;
     *kind = s->is_prologue ? BODY_PROLOGUE : *kind;
     return p->is_closed && (*kind != BODY_FRAMED || (p->can_rebase && !(closes_with_jump && p->hops_to_end))) &&
@@ -198,7 +237,8 @@ static bool can_feed(const struct scales *s, u32 length)
 {
     const struct round *round = s->round;
     const struct letter *last = letter_at(s->text, s->model + length - 1);
-    const struct block *callee = last->form == round->call ? target_block(round->prog, last->target) : NULL;
+    bool is_direct = round->prog->forms.at[last->form].kind == INSN_CALL && !s->keeps_last_call;
+    const struct block *callee = is_direct ? target_block(round->prog, last->target) : NULL;
     return callee && !s->prefixes[length].hops_to_end && !test_bit(round->has_feeder, callee->id);
 }
 
@@ -215,12 +255,13 @@ static u32 body_size(const struct scales *s, u32 length, enum body_kind kind)
 {
     const struct round *round = s->round;
     const struct prefix *p = &s->prefixes[length];
-    bool returns = kind != BODY_TAIL && (!ends_in_call(s, length) || p->hops_to_end);
+    bool returns = kind != BODY_TAIL && (!ends_in_jump(s, length) || p->hops_to_end);
+    u32 guard = kind == BODY_THUNK ? thunk_forms(s, length).guard : 0;
     if (kind == BODY_PROLOGUE)
         return p->size + round->call_size + PROLOGUE_ROWS_SIZE + 2 * saved_rows_size(s, length);
     return p->size + (kind == BODY_FRAMED ? p->framed_growth : p->growth) + (returns ? round->return_size : 0) -
-           (can_feed(s, length) ? round->jump_size : 0) +
-           (kind == BODY_FRAMED ? round->link_size + FRAME_ROWS_SIZE : 0);
+           (can_feed(s, length) ? round->jump_size : 0) + round->prog->forms.at[guard].size -
+           (site_size(s, length) - round->call_size) + (kind == BODY_FRAMED ? round->link_size + FRAME_ROWS_SIZE : 0);
 }
 
 static bool can_save_link(const struct round *round, const struct position *site, unsigned where)
@@ -240,16 +281,18 @@ static bool choose_site(const struct scales *s, const struct position *site, u32
     bool needs_frame = p->may_fault && (site->flags & IS_FRAMELESS);
     *kind = SITE_CALL;
     if (site->flags & LINK_IS_DEAD)
-        return true;
-    if (p->size <= s->round->call_size + s->round->link_size)
+        return !prog->arch->linkage_size || !site->insn->row || !(site->flags & IS_FRAMELESS) ||
+               !p[-(int)ends_in_jump(s, length)].may_fault;
+    if (p->size <= s->round->call_size + s->round->park_size || length < 3)
         return false;
     *kind = SITE_PARKED;
     if (!needs_frame && site->spare != NO_REG && !has_reg(p->uses, site->spare) &&
         can_save_link(s->round, site, site->spare))
         return true;
     *kind = SITE_PUSHED;
-    return !prog->signs_returns && !has_reg(p->uses, prog->arch->stack_pointer) &&
-           can_save_link(s->round, site, ON_STACK);
+    return !prog->signs_returns && !has_reg(p->uses, prog->arch->stack_pointer) && length >= s->round->pushed_insns &&
+           !((site->flags | site[length - 1].flags) & NEEDS_SCRATCH) &&
+           can_save_link(s->round, site, s->round->push_place);
 }
 
 static void begin_trial(struct scales *s, u32 length, enum body_kind kind)
@@ -258,6 +301,8 @@ static void begin_trial(struct scales *s, u32 length, enum body_kind kind)
     s->trial.length = length;
     s->trial.size = s->prefixes[length].size;
     s->trial.kind = kind;
+    s->trial.keeps_last_call = s->keeps_last_call;
+    s->trial.thunk = kind == BODY_THUNK ? thunk_forms(s, length) : (struct thunk_forms){ 0 };
     s->trial.host = NO_HOST;
     s->trial.benefit = 0;
 }
@@ -335,22 +380,29 @@ static u32 find_called_host(const struct scales *s, u32 length, enum body_kind k
     return NO_HOST;
 }
 
+static u32 usable_length(const struct scales *s, const struct occurrence *occurrence)
+{
+    return s->keeps_last_call ? framed_length(s, occurrence->start, occurrence->length) : occurrence->length;
+}
+
 static void weigh_calls(struct scales *s, u32 length, enum body_kind kind)
 {
     const struct round *round = s->round;
     begin_trial(s, length, kind);
     s->trial.host = ignores_depth(s, length) ? find_called_host(s, length, kind) : NO_HOST;
+    u32 call_size = site_size(s, length);
     bool feeds = s->trial.host == NO_HOST && can_feed(s, length);
-    u32 added = (ends_in_call(s, length) ? !feeds : 2) + (kind == BODY_FRAMED || kind == BODY_PROLOGUE ? 2 : 0);
+    u32 added = (s->trial.thunk.guard != 0) + (ends_in_jump(s, length) ? !feeds : 2) +
+                (kind == BODY_FRAMED || kind == BODY_PROLOGUE ? 2 : 0);
     for_each(occurrence, &s->occurrences) {
         const struct position *at = &s->text->positions.at[occurrence->start];
         struct site site = { .start = occurrence->start };
         if (overlaps_trial(&s->trial, site.start))
             continue;
-        if (occurrence->length >= length && choose_site(s, at, length, &site.kind)) {
+        if (usable_length(s, occurrence) >= length && choose_site(s, at, length, &site.kind)) {
             bool saves = site.kind != SITE_CALL;
-            offer_site(s, site, round->call_size + (saves ? round->link_size + PARKED_ROWS_SIZE : 0),
-                       added + 2 * saves);
+            u32 link_size = site.kind == SITE_PARKED ? round->park_size : round->link_size;
+            offer_site(s, site, call_size + (saves ? link_size + PARKED_ROWS_SIZE : 0), added + 2 * saves);
         } else if (kind == BODY_THUNK && (at[length - 1].flags & IS_JUMP) && !s->prefixes[length].hops_to_end &&
                    ignores_depth(s, length) && is_plain_code(s, site.start, length, round->entry_row, false)) {
             offer_jump(s, site.start, added);
@@ -359,18 +411,11 @@ static void weigh_calls(struct scales *s, u32 length, enum body_kind kind)
     end_trial(s);
 }
 
-/* Shorter prefixes than `shortest` are the parent node's business. */
-static void weigh_called_bodies(struct scales *s, u32 shortest)
+static void weigh_best_length(struct scales *s, u32 shortest)
 {
     u32 able[LONGEST_REPEAT + 2] = { 0 }; /* How many occurrences could take each length. */
-    s->occurrences.count = 0;
-    for_each(start, &s->starts) {
-        struct occurrence occurrence = { *start, .length = callable_length(s, *start) };
-        bool ends_in_jump = s->text->positions.at[*start + s->depth - 1].flags & IS_JUMP;
-        if (occurrence.length >= shortest || ends_in_jump)
-            push(&s->occurrences, occurrence);
-        able[occurrence.length]++;
-    }
+    for_each(occurrence, &s->occurrences)
+        able[usable_length(s, occurrence)]++;
 
     u32 best = 0;
     i64 most = INT64_MIN;
@@ -380,7 +425,7 @@ static void weigh_called_bodies(struct scales *s, u32 shortest)
         if (!able[length] || s->prefixes[length].size <= s->round->call_size || !choose_body(s, length, &kind))
             continue;
         i64 estimate =
-            (i64)able[length] * (s->prefixes[length].size + saved_rows_size(s, length) - s->round->call_size) -
+            (i64)able[length] * (s->prefixes[length].size + saved_rows_size(s, length) - site_size(s, length)) -
             body_size(s, length, kind);
         if (estimate > most) {
             most = estimate;
@@ -390,6 +435,22 @@ static void weigh_called_bodies(struct scales *s, u32 shortest)
     }
     if (best)
         weigh_calls(s, best, best_kind);
+}
+
+/* Shorter prefixes than `shortest` are the parent node's business. */
+static void weigh_called_bodies(struct scales *s, u32 shortest)
+{
+    s->occurrences.count = 0;
+    for_each(start, &s->starts) {
+        struct occurrence occurrence = { *start, .length = callable_length(s, *start) };
+        if (occurrence.length >= shortest || (s->text->positions.at[*start + s->depth - 1].flags & IS_JUMP))
+            push(&s->occurrences, occurrence);
+    }
+    weigh_best_length(s, shortest);
+    s->keeps_last_call = s->round->prog->arch->thunk_forms && s->prefixes[s->callable].calls;
+    if (s->keeps_last_call)
+        weigh_best_length(s, shortest);
+    s->keeps_last_call = false;
 }
 
 static int compare_tails(const void *a, const void *b)
