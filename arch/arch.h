@@ -108,6 +108,7 @@ struct arch {
 
     /* Reports the references in linker-made code, which has no relocations. */
     void (*find_stub_references)(struct lifter *lifter, const struct section *section);
+    void (*correct_rows)(struct program *prog, struct block *block); /* Optional. */
     bool (*match_switch)(struct lifter *lifter, u32 jump, struct switch_shape *shape);
 
     /* Building. Those that return a form return 0 if there is none. */

@@ -67,6 +67,7 @@ static struct arch ppc64 = {
     .trailer_size = ppc64_trailer_size,
     .classify_reloc = ppc64_classify_reloc,
     .find_stub_references = ppc64_find_stub_references,
+    .correct_rows = ppc64_correct_rows,
     .match_switch = ppc64_match_switch,
 
     .make = ppc64_make,

@@ -155,13 +155,14 @@ void ppc64_describe_unit(struct form *form);
 bool ppc64_is_filler(const u8 *code, size_t size);
 size_t ppc64_trailer_size(const u8 *code, size_t size);
 
-/* prepare.c, repair.c, relocs.c, stubs.c and switch.c */
+/* prepare.c, repair.c, relocs.c, stubs.c, rows.c and switch.c */
 
 void ppc64_prepare(struct program *prog);
 void ppc64_repair_relocs(struct program *prog);
 struct reloc_use ppc64_classify_reloc(const struct reloc_site *site);
 void ppc64_find_stubs(struct lifter *l);
 void ppc64_find_stub_references(struct lifter *l, const struct section *section);
+void ppc64_correct_rows(struct program *prog, struct block *block);
 bool ppc64_match_switch(struct lifter *l, u32 jump, struct switch_shape *shape);
 
 /* build.c */

@@ -17,6 +17,13 @@ static void free_lifter(struct lifter *l)
     free(l->seen);
 }
 
+static void correct_rows(struct program *prog)
+{
+    for_each_function(function, prog)
+        for (struct block *block = function->first; block && !function->rigid; block = block->next)
+            prog->arch->correct_rows(prog, block);
+}
+
 void lift_program(struct program *prog, const string_vec *keep)
 {
     struct lifter l = { .prog = prog };
@@ -42,4 +49,6 @@ void lift_program(struct program *prog, const string_vec *keep)
     /* After this, nothing is known by its address. */
     build_functions(&l);
     free_lifter(&l);
+    if (prog->arch->correct_rows)
+        correct_rows(prog);
 }
