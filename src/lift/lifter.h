@@ -42,7 +42,8 @@ struct piece {
     u32 glued_until;  /* The last piece that must keep its distance from this one, or 0. */
     struct section *section;
     const char *name, *rigid;
-    bool is_code : 1; /* A function symbol or an FDE says so. */
+    bool is_code : 1;  /* A function symbol or an FDE says so. */
+    bool is_sized : 1; /* One of them says where it ends. */
     bool is_plt : 1;
     bool may_return : 1;
     bool falls_through : 1;

@@ -144,6 +144,7 @@ static void cut_section(struct lifter *l, struct section *section, const struct 
         }
         if (piece->is_plt)
             piece->rigid = PLT_REASON;
+        piece->is_sized = declared_end > origin;
         u32 end = next < stop ? next->start : section_end;
 
         /* The FDE of a signal trampoline starts a byte early, in the middle of the padding. */

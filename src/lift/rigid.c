@@ -98,6 +98,19 @@ static void check_nameless(struct lifter *l, struct piece *piece)
         glue_to_next(l, piece - 1, "data beside a function");
 }
 
+/* Such data may also look like code that nothing reaches, or like the end of a function that has no size. */
+static bool may_have_prefix(const struct lifter *l, const struct piece *piece)
+{
+    enum { PREFIX_SIZE = 8 };
+    if (piece[-1].is_sized || !has_mark(l, piece->first, MARK_ESCAPES))
+        return false;
+    u32 size = 0;
+    for (u32 insn = piece->first; insn-- > piece[-1].first && size < PREFIX_SIZE; size += l->scanned.at[insn].size)
+        if (has_mark(l, insn, MARK_UNUSED | MARK_DATA) && !is_filler(l, insn))
+            return true;
+    return false;
+}
+
 /* -fsanitize=cfi-icall checks a pointer by its distance from the start of a row of these. */
 static bool is_bare_jump(const struct lifter *l, const struct piece *piece)
 {
@@ -121,6 +134,8 @@ static void check_piece(struct lifter *l, struct piece *piece)
         make_rigid(piece, "may hold distances");
     if (!piece->is_code && !piece->name)
         check_nameless(l, piece);
+    if (piece != l->pieces.at && may_have_prefix(l, piece))
+        glue_to_next(l, piece - 1, "data beside a function");
     if (piece != l->pieces.at && is_bare_jump(l, piece - 1) && is_bare_jump(l, piece) &&
         (has_mark(l, piece[-1].first, MARK_ESCAPES) || has_mark(l, piece->first, MARK_ESCAPES) || piece[-1].rigid))
         glue_to_next(l, piece - 1, "row of jumps");
