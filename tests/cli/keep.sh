@@ -2,19 +2,20 @@
 # --keep takes patterns, can be repeated, and leaves the matching functions as they are.
 . "${0%/*}/../common.sh"
 
+size_of() {
+    symbols "$1" | awk "/ FUNC .* $2\$/ { print \$2 }"
+}
 sample before
 shrink before after -Oz
-is_outlined after leaf1
+[ "$(size_of after caller3)" -lt "$(size_of before caller3)" ]
 
 survives before -Oz --keep='leaf[12]' --keep=caller3
 for function in leaf1 leaf2 caller3; do
     is_rigid $function
-    not is_outlined before.small $function
-    [ "$(symbols before.small | awk "/ $function\$/ { print \$2 }")" = \
-        "$(symbols before | awk "/ $function\$/ { print \$2 }")" ]
+    [ "$(size_of before.small $function)" = "$(size_of before $function)" ]
 done
-not is_rigid leaf3
-is_outlined before.small leaf3
+not is_rigid caller4
+[ "$(size_of before.small caller4)" -lt "$(size_of before caller4)" ]
 
 rewrite before after --keep='*'
 not has_symbol after 'OUTLINED_FUNCTION_.*'

@@ -19,3 +19,28 @@ for level in -Os -Oz; do
     rewrite before after $level
     same_behaviour before after
 done
+
+# Whatever instruction the end of a signature looks like, and whether or not the code before it has a size.
+[ "$TARGET" = x86_64 ] || exit 0
+for byte in 0xc3 0x90 0xcc 0x06; do
+    for size in '' '.size other, . - other'; do
+        cat >prefixed.s <<END
+.text
+.type other, @function
+other: ret
+$size
+.balign 16
+.byte 0xfe, 0xca, 0x05, 0xc1, 1, 2, 3, $byte
+.globl prefixed
+.type prefixed, @function
+prefixed: ret
+.size prefixed, 1
+.section .note.GNU-stack, "", @progbits
+END
+        echo 'extern char prefixed[]; __attribute__((destructor)) static void show(void) {
+            char *volatile entry = prefixed; __builtin_printf("%lx", *(long *)(entry - 8)); }' >show.c
+        sample before prefixed.s show.c
+        shrink before after -Oz
+        same_behaviour before after
+    done
+done

@@ -7,7 +7,12 @@ cat >subjects.c <<'END'
 #define GLOBAL(i) static volatile uint32_t global##i[2000];
 REP8(GLOBAL)
 #define USE(i) x += global##i[0]; global##i[0] = x;
-#define DEFINE(n) __attribute__((aligned(4096))) SUBJECT(n) { x = callee(x); DIFFER(n); BODY(n) DIFFER(n); return x; }
+#ifdef __x86_64__
+#define APART
+#else
+#define APART __attribute__((aligned(4096)))
+#endif
+#define DEFINE(n) APART SUBJECT(n) { x = callee(x); DIFFER(n); BODY(n) DIFFER(n); return x; }
 REP8(DEFINE)
 END
 build before -fno-section-anchors -D'BODY(n)=USE(0) USE(1) USE(2) USE(3) USE(4) USE(5)' <subjects.c

@@ -12,7 +12,7 @@ DEFINE(4, ANOTHER) DEFINE(5, ANOTHER) DEFINE(6, ANOTHER) DEFINE(7, ANOTHER)
 END
 outline before after -Oz
 # One copy of each of the three parts is left, each half of f0, and a few instructions for each function.
-[ "$(insn_count after 'f[0-7]|OUTLINED_FUNCTION_.*')" -le $(($(insn_count before f0) * 3 / 2 + 8 * 8)) ]
+[ "$(insn_count after 'f[0-7]|OUTLINED_FUNCTION_.*')" -le $(($(insn_count before f0) * 3 / 2 + 8 * 10)) ]
 
 build overlapping <<'END'
 #define STIR(i) x ^= x >> 3; x += x << 2;

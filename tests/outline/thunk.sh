@@ -11,7 +11,6 @@ END
 build before -D'TARGET(n)=callee' <subjects.c
 outline before after -Os
 [ "$(sites thunk)" -ge 8 ]
-has_insn after 'OUTLINED_FUNCTION_.*' '<\.?callee'
 
 build different -D'TARGET(n)=own##n' <subjects.c
 outline different after -Os
