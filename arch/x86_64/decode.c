@@ -15,10 +15,22 @@ bool x86_decode(const u8 *code, size_t available, struct decoded *out)
     return ZYAN_SUCCESS(ZydisDecoderDecodeFull(&decoder, code, available, &out->insn, out->operands));
 }
 
+bool x86_skips_lock(const u8 *code, size_t available)
+{
+    return available > 3 && code[0] == 0x74 && code[1] == 1 && code[2] == 0xf0;
+}
+
 bool x86_scan(const u8 *code, size_t available, ZydisDecodedInstruction *out)
 {
     ZydisDecoder decoder = new_decoder(true);
-    return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code, available, out));
+    u8 skipped = x86_skips_lock(code, available) ? 2 : 0;
+    if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code + skipped,
+                                                    MIN(available, MAX_INSN_SIZE) - skipped, out)))
+        return false;
+    out->length += skipped;
+    out->raw.disp.offset += skipped;
+    out->raw.imm[0].offset += skipped;
+    return true;
 }
 
 u8 x86_register(ZydisRegister reg)

@@ -46,6 +46,9 @@ struct decoded {
 
 bool x86_decode(const u8 *code, size_t available, struct decoded *out);
 
+/* glibc jumps over a prefix while it has one thread: `je 1f; lock; 1: cmpxchg`. That counts as one instruction. */
+bool x86_skips_lock(const u8 *code, size_t available);
+
 /* Faster: finds only where the parts of the encoding are. */
 bool x86_scan(const u8 *code, size_t available, ZydisDecodedInstruction *out);
 

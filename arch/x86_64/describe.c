@@ -371,6 +371,10 @@ static bool goes_astray(const struct decoded *d)
 void x86_describe(struct form *form)
 {
     struct decoded d;
+    if (x86_skips_lock(form->bytes, form->size)) {
+        describe_unknown(form, 0);
+        return;
+    }
     if (!x86_decode(form->bytes, form->size, &d) || d.insn.length != form->size || goes_astray(&d)) {
         form->kind = INSN_INVALID;
         form->reads = form->writes = ALL_REGS;

@@ -20,8 +20,11 @@ static void add_load(struct plan *plan, const Elf64_Phdr *segment)
         const Elf64_Phdr *previous = &last_of(&plan->loads).in;
         u64 gap = segment->p_vaddr - (previous->p_vaddr + previous->p_memsz);
         load.is_pinned = gap > 3 * page_size(&load);
+
+        /* Code may end on a page boundary by chance, but then it does not also start on one. */
+        bool follows_paged_code = (previous->p_flags & PF_X) && previous->p_offset % page_size(&load) == 0;
         load.has_own_page =
-            ((segment->p_flags | previous->p_flags) & PF_X) && segment->p_offset % page_size(&load) == 0;
+            ((segment->p_flags & PF_X) || follows_paged_code) && segment->p_offset % page_size(&load) == 0;
     }
     push(&plan->loads, load);
 }

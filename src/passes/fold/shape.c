@@ -138,8 +138,7 @@ void write_shape(struct shaper *s, const struct function *function)
 {
     s->function = function;
     s->words.count = s->edge_count = 0;
-    if (function->has_tables)
-        count_table_uses(s, false);
+    count_table_uses(s, false);
     add(s, function->section->index << 2 | function->kind);
     u32 region = 0;
     for_each_block(block, function) {
@@ -151,6 +150,5 @@ void write_shape(struct shaper *s, const struct function *function)
             region = insn->region;
         }
     }
-    if (function->has_tables)
-        count_table_uses(s, true);
+    count_table_uses(s, true);
 }
