@@ -33,16 +33,16 @@ static OPAQUE uint32_t nest(uint32_t x, volatile uint32_t *p) {
 static OPAQUE uint32_t search(uint32_t x, volatile uint32_t *p) {
     uint32_t found;
     do {
-        x += 3;
         found = ADD(x, 3333);
-    } while (p[x & 63] & 4);
+        p[30]++;
+    } while (p[30] & 3);
     return found;
 }
 #define DEFINE(n) SUBJECT(n) { fflush(stdout); return (n % 2 ? nest(x, p) : search(x, p)) + 1; }
 REP8(DEFINE)
 SPARE_BYTES
 END
-rewrite before after --passes=relax,prune,licm -Oz
+rewrite before after --passes=relax,prune,licm
 same_behaviour before after
 
 # depth FILE FUNCTION PATTERN: for each matching instruction, how many backward branches pass over it.
