@@ -4,6 +4,7 @@
 #include "analysis/liveness.h"
 
 #include "analysis/backward.h"
+#include "analysis/effects.h"
 #include "arch.h"
 #include "support/bitset.h"
 #include "unwind/unwind.h"
@@ -11,6 +12,7 @@
 struct liveness {
     const struct program *prog;
     bool only_named; /* See compute_named_uses(). */
+    bool is_strong;  /* See compute_strong_liveness(). */
     u32 block_count, function_count;
     struct transfer *blocks;
     struct summary {
@@ -50,6 +52,8 @@ static struct transfer step(const struct liveness *lv, const struct insn *insn, 
     const struct program *prog = lv->prog;
     const struct form *form = form_of(prog, insn);
     struct transfer t = after;
+    if (lv->is_strong && !any_reg(form->writes & (t.reads | t.keeps)) && is_pure(prog->arch, form))
+        return (struct transfer){ t.reads | unwinder_needs(prog, insn), t.keeps };
     if (is_call(form)) {
         struct transfer callee = callee_of(lv, insn);
         t = (struct transfer){ callee.reads | (after.reads & callee.keeps), after.keeps & callee.keeps };
@@ -222,10 +226,14 @@ static void summarize_functions(struct liveness *lv)
     free(escapes);
 }
 
-static struct liveness *compute(const struct program *prog, bool only_named, struct transfer unknown)
+static struct liveness *compute(const struct program *prog, bool only_named, bool is_strong)
 {
     struct liveness *lv = allocate(1, sizeof *lv);
-    *lv = (struct liveness){ prog, only_named, prog->blocks.count, prog->function_count, .unknown = unknown };
+    const struct arch *arch = prog->arch;
+    struct transfer unknown = only_named ? (struct transfer){ NO_REGS, ~reg_bit(first_reg(arch->results)) }
+                                         : (struct transfer){ ~arch->never_passed, ~arch->never_kept };
+    *lv =
+        (struct liveness){ prog, only_named, is_strong, prog->blocks.count, prog->function_count, .unknown = unknown };
     lv->blocks = allocate(lv->block_count, sizeof *lv->blocks);
     lv->functions = allocate(lv->function_count, sizeof *lv->functions);
     solve_backward(prog, update_block, lv);
@@ -235,12 +243,17 @@ static struct liveness *compute(const struct program *prog, bool only_named, str
 
 struct liveness *compute_liveness(const struct program *prog)
 {
-    return compute(prog, false, (struct transfer){ ~prog->arch->never_passed, ~prog->arch->never_kept });
+    return compute(prog, false, false);
+}
+
+struct liveness *compute_strong_liveness(const struct program *prog)
+{
+    return compute(prog, false, true);
 }
 
 struct liveness *compute_named_uses(const struct program *prog)
 {
-    return compute(prog, true, (struct transfer){ NO_REGS, ~reg_bit(first_reg(prog->arch->results)) });
+    return compute(prog, true, false);
 }
 
 void free_liveness(struct liveness *lv)

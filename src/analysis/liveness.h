@@ -17,6 +17,9 @@ struct transfer {
 
 struct liveness *compute_liveness(const struct program *prog);
 
+/* Leaves out the reads of an instruction that does nothing but compute dead registers. */
+struct liveness *compute_strong_liveness(const struct program *prog);
+
 /* Counts only the instructions that name a register, and takes unknown code to read none. This is sound only for a
  * value that no function would pass to another, or return. */
 struct liveness *compute_named_uses(const struct program *prog);

@@ -306,7 +306,7 @@ void early_exit(struct pass_run *run)
     struct finder finder = { .prog = prog, .liveness = liveness };
     struct flow flow = { 0 };
     for_each_function(function, prog)
-        if (!function->rigid && function->kind == FUNCTION_INPUT)
+        if (!function->rigid && function->kind == FUNCTION_INPUT && has_prefix(function->section->name, ".text"))
             improve_function(run, &finder, &flow, entries, function);
     free_liveness(liveness);
     free(entries);

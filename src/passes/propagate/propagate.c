@@ -63,7 +63,7 @@ void propagate(struct pass_run *run)
     use_constant_arguments(&p);
     forget_solution(&p);
 
-    p.liveness = compute_liveness(prog);
+    p.liveness = compute_strong_liveness(prog);
     delete_dead_definitions(&p);
     free_liveness(p.liveness);
     free(p.wipes.at);
