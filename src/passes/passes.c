@@ -18,7 +18,7 @@ const struct pass all_passes[] = {
 const char *default_pipeline(bool smallest)
 {
     (void)smallest;
-    return "relax,outline,relax";
+    return "relax,prune,fold,outline,relax";
 }
 
 bool may_change(struct pass_run *run, const char *kind)
