@@ -1,6 +1,7 @@
 /* Encoding .eh_frame, .eh_frame_hdr and .gcc_except_table from the attributes of the instructions. */
 #pragma once
 
+#include "unwind/cfi.h"
 #include "unwind/read.h"
 
 /* Fills the output of those sections, for the present addresses. Returns false if a pointer is out of reach. */
@@ -8,11 +9,21 @@ bool write_unwind_tables(struct program *prog);
 
 /* The rest is for this folder only. */
 
+/* An entry of an LSDA. */
+struct call_site {
+    u64 start, end, pad;
+    u32 action;
+    bool follows_gap; /* Something that may throw, and is not listed, lies just before. */
+};
+
 /* A stretch of code that gets one FDE. */
 struct stretch {
     u64 start, end;
-    u32 table;
-    change_vec rows, regions;
+    change_vec rows;
+    vec(struct call_site) sites;
+    u32 table;   /* Gives the personality. */
+    u32 actions; /* The handler table that serves every site; 0 if none has an action. */
+    bool ends_in_gap;
 };
 
 struct table_writer {
@@ -25,8 +36,23 @@ struct table_writer {
     bool out_of_reach;
 };
 
+/* stretches.c */
+
+void write_stretches(struct table_writer *w);
+
+/* write_frames.c */
+
+void write_fde(struct table_writer *w, const struct stretch *stretch);
+
 /* Stores a pointer in bytes that the section's output already has. */
 void patch_pointer(struct table_writer *w, struct section *section, u32 offset, u64 address);
 
+/* write_program.c */
+
+void write_cfi_program(struct buffer *out, const struct program *prog, const change_vec *rows, i64 data_factor);
+
+/* write_regions.c */
+
 /* Returns the address of the stretch's LSDA, or 0. */
 u64 write_lsda(struct table_writer *w, const struct stretch *stretch);
+u64 lsda_size(struct table_writer *w, const struct stretch *stretch);

@@ -1,13 +1,6 @@
-/* Cuts the code into stretches, and writes an FDE for each. A function of the input has its own. Code that we made
- * shares one with its neighbours, which is why an outlined body costs next to nothing here. */
+/* The records of .eh_frame, and their index. */
 #include "arch.h"
-#include "unwind/cfi.h"
 #include "unwind/write.h"
-
-enum {
-    MOST_SHARED_CHANGES = 64, /* The unwinder reads an FDE from its start, so a shared one must stay short. */
-    RESTORE_LOOK_AHEAD = 16,
-};
 
 void patch_pointer(struct table_writer *w, struct section *section, u32 offset, u64 address)
 {
@@ -86,53 +79,7 @@ static u32 cie_offset(struct table_writer *w, const struct cie_key *key)
     return w->cie_offsets.at[id - 1];
 }
 
-static void write_advance(struct buffer *out, u64 units)
-{
-    if (units >= 0x40) {
-        int log_size = fits_unsigned(units, 8) ? 0 : fits_unsigned(units, 16) ? 1 : 2;
-        push(out, DW_CFA_advance_loc1 + log_size);
-        write_uint(out, 1 << log_size, units);
-    } else if (units) {
-        push(out, DW_CFA_advance_loc | units);
-    }
-}
-
-/* The later change that goes back to the row before `change`, if remembering that row is shorter than saying it
- * again, as after an epilogue in mid-function. Unwinders disagree on whether args_size is remembered. */
-static const struct change *worth_restoring(const struct program *prog, const struct change *change,
-                                            const struct change *end)
-{
-    enum { ADVANCE_REMEMBER_RESTORE = 3 };
-    u32 row = change[-1].id;
-    for (const struct change *later = change + 1; later < MIN(end, change + RESTORE_LOOK_AHEAD); later++)
-        if (later->id == row)
-            return !row_of(prog, row)->args_size && !row_of(prog, later[-1].id)->args_size &&
-                           row_change_size(prog, later[-1].id, row) > ADVANCE_REMEMBER_RESTORE
-                       ? later
-                       : NULL;
-    return NULL;
-}
-
-static void write_program(struct buffer *out, const struct program *prog, const struct stretch *stretch,
-                          i64 data_factor)
-{
-    struct cfi_style style = { prog->arch->entry_row, data_factor };
-    const struct change *first = stretch->rows.at, *end = first + stretch->rows.count, *restore_at = NULL;
-    write_row_change(out, prog, style, style.first_row, row_of(prog, first->id));
-    for (const struct change *change = first + 1; change < end; change++) {
-        write_advance(out, (change->address - change[-1].address) / prog->arch->insn_alignment);
-        if (change == restore_at) {
-            push(out, DW_CFA_restore_state);
-            restore_at = NULL;
-            continue;
-        }
-        if (!restore_at && (restore_at = worth_restoring(prog, change, end)))
-            push(out, DW_CFA_remember_state);
-        write_row_change(out, prog, style, row_of(prog, change[-1].id), row_of(prog, change->id));
-    }
-}
-
-static void write_fde(struct table_writer *w, const struct stretch *stretch)
+void write_fde(struct table_writer *w, const struct stretch *stretch)
 {
     const struct handler_table *table = &w->prog->handler_tables.at[stretch->table];
     const struct row *row = row_of(w->prog, stretch->rows.at->id);
@@ -151,76 +98,9 @@ static void write_fde(struct table_writer *w, const struct stretch *stretch)
     write_uleb(out, lsda ? POINTER_SIZE : 0);
     if (lsda)
         write_pointer(w, w->frames, lsda);
-    write_program(out, w->prog, stretch, key.data_factor);
+    write_cfi_program(out, w->prog, &stretch->rows, key.data_factor);
     end_record(out, start);
     push(&w->fdes, (struct change){ stretch->start, start });
-}
-
-static void end_stretch(struct table_writer *w, struct stretch *stretch)
-{
-    if (stretch->rows.count)
-        write_fde(w, stretch);
-    stretch->rows.count = stretch->regions.count = 0;
-}
-
-static bool fits_stretch(const struct program *prog, const struct stretch *stretch, const struct insn *insn)
-{
-    u32 table = prog->regions.at[insn->region].table;
-    bool can_list_others = !(table && stretch->table) && !prog->handler_tables.at[table | stretch->table].is_opaque;
-    if (!insn->row || (table != stretch->table && !can_list_others))
-        return false;
-    const struct row *a = row_of(prog, stretch->rows.at->id), *b = row_of(prog, insn->row);
-    return a->traits == b->traits && a->return_column == b->return_column;
-}
-
-static void note_change(change_vec *changes, u64 address, u32 id)
-{
-    if (!changes->count || last_of(changes).id != id)
-        push(changes, (struct change){ address, id });
-}
-
-static void add_insn(struct table_writer *w, struct stretch *stretch, const struct insn *insn, u64 address)
-{
-    bool is_open = stretch->rows.count;
-    if (is_open && last_of(&stretch->rows).id == insn->row && last_of(&stretch->regions).id == insn->region)
-        return;
-    if (is_open && !fits_stretch(w->prog, stretch, insn))
-        end_stretch(w, stretch);
-    if (!insn->row)
-        return;
-    if (!stretch->rows.count) {
-        stretch->start = address;
-        stretch->table = 0;
-    }
-    stretch->table |= w->prog->regions.at[insn->region].table;
-    note_change(&stretch->rows, address, insn->row);
-    note_change(&stretch->regions, address, insn->region);
-}
-
-static bool shares_with_next(const struct function *function)
-{
-    const struct function *next = function->next;
-    return function->falls_through || (next && next->section == function->section && is_generated(function) &&
-                                       is_generated(next) && !next->falls_through);
-}
-
-static void write_stretches(struct table_writer *w)
-{
-    struct stretch stretch = { 0 };
-    for_each_function(function, w->prog) {
-        for_each_block(block, function) {
-            u64 address = block->address;
-            for_each_insn(insn, block) {
-                add_insn(w, &stretch, insn, address);
-                stretch.end = address += form_of(w->prog, insn)->size;
-            }
-        }
-        if (!shares_with_next(function) || (stretch.rows.count > MOST_SHARED_CHANGES && !function->falls_through))
-            end_stretch(w, &stretch);
-    }
-    free(stretch.rows.at);
-    free(stretch.regions.at);
-    write_uint(&w->frames->output, 4, 0);
 }
 
 static void write_index(struct table_writer *w)
@@ -248,8 +128,10 @@ bool write_unwind_tables(struct program *prog)
 {
     struct table_writer w = { prog, emptied(prog, SECTION_FRAMES), emptied(prog, SECTION_FRAME_INDEX),
                               .exceptions = emptied(prog, SECTION_EXCEPTIONS) };
-    if (w.frames)
+    if (w.frames) {
         write_stretches(&w);
+        write_uint(&w.frames->output, 4, 0);
+    }
     if (w.index)
         write_index(&w);
 

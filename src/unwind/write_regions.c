@@ -1,44 +1,5 @@
-#include "unwind/cfi.h"
+/* The LSDA of a stretch. */
 #include "unwind/write.h"
-
-/* Landing pads are counted from the stretch's start, unless one lies at or before it: offset 0 means "none". */
-static u64 pad_base(const struct program *prog, const struct stretch *stretch)
-{
-    u64 base = stretch->start;
-    for_each(change, &stretch->regions) {
-        target pad = prog->regions.at[change->id].pad;
-        if (pad)
-            base = MIN(base, address_of(prog, pad) - 1);
-    }
-    return base;
-}
-
-/* Code that shares an FDE, but has no table of its own, lets exceptions through. */
-static struct region listed_region(const struct program *prog, u32 id)
-{
-    return id ? prog->regions.at[id] : (struct region){ .is_listed = true };
-}
-
-static bool same_entry(struct region a, struct region b)
-{
-    return a.is_listed == b.is_listed && a.pad == b.pad && a.action == b.action;
-}
-
-static void write_call_sites(struct buffer *out, const struct program *prog, const struct stretch *stretch, u64 base)
-{
-    const struct change *end = stretch->regions.at + stretch->regions.count;
-    for (const struct change *change = stretch->regions.at, *next; change < end; change = next) {
-        struct region region = listed_region(prog, change->id);
-        for (next = change + 1; next < end && same_entry(region, listed_region(prog, next->id));)
-            next++;
-        if (!region.is_listed)
-            continue;
-        write_uleb(out, change->address - stretch->start);
-        write_uleb(out, (next < end ? next->address : stretch->end) - change->address);
-        write_uleb(out, region.pad ? address_of(prog, region.pad) - base : 0);
-        write_uleb(out, region.action);
-    }
-}
 
 static size_t uleb_size(u64 value)
 {
@@ -48,13 +9,37 @@ static size_t uleb_size(u64 value)
     return size;
 }
 
+/* Landing pads are counted from the stretch's start, or from just before the first of them if that is shorter, or if it
+ * comes no later: offset 0 means "none". */
+static u64 pad_base(const struct stretch *stretch)
+{
+    u64 base = UINT64_MAX, saved = 0;
+    for_each(site, &stretch->sites)
+        if (site->pad)
+            base = MIN(base, site->pad - 1);
+    for_each(site, &stretch->sites)
+        if (site->pad && base > stretch->start)
+            saved += uleb_size(site->pad - stretch->start) - uleb_size(site->pad - base);
+    return base < stretch->start || saved > POINTER_SIZE ? base : stretch->start;
+}
+
+static void write_call_sites(struct buffer *out, const struct stretch *stretch, u64 base)
+{
+    for_each(site, &stretch->sites) {
+        write_uleb(out, site->start - stretch->start);
+        write_uleb(out, site->end - site->start);
+        write_uleb(out, site->pad ? site->pad - base : 0);
+        write_uleb(out, site->action);
+    }
+}
+
 /* Pointers are written as what they mean, so that equal tables have equal bytes. */
 static void draft_lsda(struct table_writer *w, const struct stretch *stretch, u64 base)
 {
-    const struct handler_table *table = &w->prog->handler_tables.at[stretch->table];
+    const struct handler_table *table = &w->prog->handler_tables.at[stretch->actions];
     struct buffer *out = &w->scratch;
     w->sites.count = out->count = 0;
-    write_call_sites(&w->sites, w->prog, stretch, base);
+    write_call_sites(&w->sites, stretch, base);
 
     push(out, base == stretch->start ? DW_EH_PE_omit : POINTER_ENCODING);
     if (base != stretch->start)
@@ -81,7 +66,7 @@ u64 write_lsda(struct table_writer *w, const struct stretch *stretch)
     if (!stretch->table || table->is_opaque)
         return address_of(w->prog, table->opaque_lsda);
 
-    u64 base = pad_base(w->prog, stretch);
+    u64 base = pad_base(stretch);
     draft_lsda(w, stretch, base);
     u32 id = intern(&w->lsdas, w->scratch.at, w->scratch.count);
     if (id > w->lsda_offsets.count) {
@@ -91,9 +76,19 @@ u64 write_lsda(struct table_writer *w, const struct stretch *stretch)
         write_bytes(out, w->scratch.at, w->scratch.count);
         if (base != stretch->start)
             patch_pointer(w, w->exceptions, start + 1, base);
+        table = &w->prog->handler_tables.at[stretch->actions];
         u32 offset = out->count - table->specifications_size;
         for_each(type, &table->types)
             patch_pointer(w, w->exceptions, offset -= POINTER_SIZE, address_of(w->prog, *type));
     }
     return w->exceptions->address + w->lsda_offsets.at[id - 1];
+}
+
+/* With the pointer to it. */
+u64 lsda_size(struct table_writer *w, const struct stretch *stretch)
+{
+    if (!stretch->table)
+        return 0;
+    draft_lsda(w, stretch, pad_base(stretch));
+    return POINTER_SIZE + w->scratch.count;
 }

@@ -35,14 +35,17 @@ static void write_cfa(struct buffer *out, const struct program *prog, struct cfi
     }
     bool new_column = from->cfa_expression || from->cfa_column != to->cfa_column;
     bool new_offset = from->cfa_expression || from->cfa_offset != to->cfa_offset;
-    if (new_offset && to->cfa_offset < 0) {
-        write_op(out, DW_CFA_def_cfa_sf, to->cfa_column);
-        write_sleb(out, to->cfa_offset / style.data_factor);
-    } else if (new_offset && new_column) {
-        write_op(out, DW_CFA_def_cfa, to->cfa_column);
-        write_uleb(out, to->cfa_offset);
-    } else if (new_offset) {
-        write_op(out, DW_CFA_def_cfa_offset, to->cfa_offset);
+    bool is_factored = to->cfa_offset < 0 || (to->cfa_offset >= 0x80 && to->cfa_offset % style.data_factor == 0 &&
+                                              fits_signed(to->cfa_offset / style.data_factor, 7));
+    if (new_offset) {
+        if (new_column)
+            write_op(out, is_factored ? DW_CFA_def_cfa_sf : DW_CFA_def_cfa, to->cfa_column);
+        else
+            push(out, is_factored ? DW_CFA_def_cfa_offset_sf : DW_CFA_def_cfa_offset);
+        if (is_factored)
+            write_sleb(out, to->cfa_offset / style.data_factor);
+        else
+            write_uleb(out, to->cfa_offset);
     } else if (new_column) {
         write_op(out, DW_CFA_def_cfa_register, to->cfa_column);
     }
