@@ -13,7 +13,7 @@ libpleat_a_SOURCES += src/ir/edit.c src/ir/field.c src/ir/field.h src/ir/form.h 
 libpleat_a_SOURCES += src/unwind/cfi.h src/unwind/read.h src/unwind/read_frames.c src/unwind/read_regions.c
 libpleat_a_SOURCES += src/unwind/read_rows.c src/unwind/row.c src/unwind/unwind.h src/unwind/write.h
 libpleat_a_SOURCES += src/unwind/write_frames.c src/unwind/write_regions.c src/unwind/write_rows.c
-libpleat_a_SOURCES += src/unwind/stretches.c src/unwind/write_program.c
+include src/unwind/local.mk
 libpleat_a_SOURCES += src/lift/decode.c src/lift/descriptors.c src/lift/dynamic.c src/lift/flow.c src/lift/lift.c src/lift/lift.h
 libpleat_a_SOURCES += src/lift/lifter.c src/lift/lifter.h src/lift/noreturn.c src/lift/pieces.c
 libpleat_a_SOURCES += src/lift/distances.c src/lift/references.c src/lift/symbols.c

@@ -145,7 +145,8 @@ static void add_region(struct cutter *c, const struct insn *insn, u64 start, u64
     if (region->action)
         c->part.actions = region->table;
     if (!insn->region || region->is_listed)
-        add_site(&c->part, (struct call_site){ start, end, address_of(c->prog, region->pad), .action = region->action });
+        add_site(&c->part,
+                 (struct call_site){ start, end, address_of(c->prog, region->pad), .action = region->action });
     else
         c->part.ends_in_gap |= may_throw(c->prog, form_of(c->prog, insn));
 }
@@ -183,14 +184,19 @@ static void add_block(struct cutter *c, const struct block *block)
     }
 }
 
-static bool is_called(const struct program *prog, u32 id)
+/* A direct call may skip the first block. */
+static bool is_used(const struct program *prog, const struct block *entry)
 {
-    for_each_function(function, prog)
+    for_each_function(function, prog) {
+        if (function->falls_through && function->next->first == entry)
+            return true;
         for_each_block(block, function)
             for_each_insn(insn, block)
-                if (insn->target == id)
+                if (insn->target == entry->id ||
+                    (function != entry->function && entry->next && insn->target == entry->next->id))
                     return true;
-    return false;
+    }
+    return entry->escapes;
 }
 
 /* The unwinder takes the start of an FDE for that of a function. A personality routine only counts from there. */
@@ -199,7 +205,8 @@ static bool asks_where_functions_start(const struct program *prog)
     const struct symbol_table *table = &prog->elf.symtab;
     for (u32 i = 1; i < table->count; i++)
         if (has_prefix(symbol_name(table, &table->at[i]), "_Unwind_FindEnclosingFunction") &&
-            (!prog->symtab[i].at.block || table->at[i].st_shndx == SHN_UNDEF || is_called(prog, prog->symtab[i].at.block)))
+            (!prog->symtab[i].at.block || table->at[i].st_shndx == SHN_UNDEF ||
+             is_used(prog, prog->blocks.at[prog->symtab[i].at.block])))
             return true;
     return false;
 }
@@ -213,7 +220,8 @@ void write_stretches(struct table_writer *w)
             add_block(&c, block);
         end_part(&c);
         const struct function *next = function->next;
-        c.may_join &= next && next->section == function->section && (!keeps_starts || (is_generated(next) && is_generated(function)));
+        c.may_join &= next && next->section == function->section &&
+                      (!keeps_starts || (is_generated(next) && is_generated(function)));
     }
     if (c.open.rows.count)
         write_fde(w, &c.open);
