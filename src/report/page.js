@@ -60,6 +60,8 @@ function showSummary() {
     byId("advice").hidden = !report.advice.length;
     byId("advice").append(...report.advice.map(advice => element("p", advice)));
     fillTable("rigid", ["reason", "functions", "bytes"], report.reasons.map(row => [row.reason, row.functions, row.size]));
+    if (!report.reasons.length)
+        byId("rigid").replaceChildren("None.");
 }
 
 function showPasses() {

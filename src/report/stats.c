@@ -48,6 +48,8 @@ void print_stats(const json_t *report, FILE *out)
                (const char *[]){ "name", "changes", "bytes_saved" }, out);
     print_list(report, "reasons", (const char *[]){ "rigid: moved, but not shrunk", "functions", "bytes" },
                (const char *[]){ "reason", "functions", "size" }, out);
+    if (json_object_get(report, "target") && !json_array_size(json_object_get(report, "reasons")))
+        fputs("  no code is rigid\n", out);
     size_t i;
     const json_t *advice;
     json_array_foreach(json_object_get(report, "advice"), i, advice)
