@@ -220,10 +220,10 @@ is_outlined() {
 
 # eu-elflint dislikes something in most linkers' files, so only new complaints count, less three that it also makes of
 # lld's files and of stripped ones. It takes .relro_padding for a relocation section; it finds the segment of .bss by
-# file offset, and so picks the padded one; and it wants a symbol table for a static program's .rela.plt.
+# file offset, and so picks the padded one; and it wants a symbol table for a static program's relocations.
 complaints() {
     eu-elflint --gnu-ld --quiet "$1" 2>&1 | sed -E "/'.relro_padding'/d; /bss' not fully contained/d
-        /'.rela.i?plt': relocation [0-9]+: invalid symbol index/d; s/\[ *[0-9]+\]|0x[0-9a-f]+|\b[0-9]+\b//g" | sort -u
+        /'.rela.(dyn|i?plt)': relocation [0-9]+: invalid symbol index/d; s/\[ *[0-9]+\]|0x[0-9a-f]+|\b[0-9]+\b//g" | sort -u
 }
 
 no_new_complaints() {
@@ -302,7 +302,8 @@ is_rigid() {
 
 # outline INPUT OUTPUT [OPTION]...: runs the outliner alone, and not on main or the start-up code.
 outline() {
-    rewrite "$@" --passes=outline --keep=main --keep='_*' --keep='*_clones' --keep=frame_dummy --keep='call_*'
+    rewrite "$@" --passes=outline --keep=main --keep='_*' --keep='*_clones' --keep=frame_dummy --keep='call_*' \
+        --keep='*plt_call*'
     same_behaviour "$1" "$2"
 }
 

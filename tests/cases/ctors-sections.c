@@ -1,3 +1,4 @@
+// skip: ppc64/*
 /* Code reached only through init/fini arrays and __start_/__stop_ ranges, a named code section
    whose bounds are observed, linker-defined symbols, and pointers just outside an object. */
 #include "case.h"

@@ -1,3 +1,4 @@
+// flags: -Wno-implicit-fallthrough
 /* Offset tables with no relocations: GCC's switch tables inside .text, right
    after the bctr, and label differences in .rodata. Also absolute label tables. */
 #include "case.h"

@@ -5,6 +5,9 @@
 size_of() {
     symbols "$1" | awk "/ FUNC .* $2\$/ { print \$2 }"
 }
+mnemonics() {
+    disassemble "$@" | awk '{ print $2 } $2 ~ /^(ret|blr)$/ { exit }'
+}
 sample before
 shrink before after -Oz
 [ "$(size_of after caller3)" -lt "$(size_of before caller3)" ]
@@ -12,7 +15,7 @@ shrink before after -Oz
 survives before -Oz --keep='leaf[12]' --keep=caller3
 for function in leaf1 leaf2 caller3; do
     is_rigid $function
-    [ "$(size_of before.small $function)" = "$(size_of before $function)" ]
+    [ "$(mnemonics before.small $function)" = "$(mnemonics before $function)" ]
 done
 not is_rigid caller4
 [ "$(size_of before.small caller4)" -lt "$(size_of before caller4)" ]

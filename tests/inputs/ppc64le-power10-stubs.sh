@@ -15,5 +15,8 @@ END
 for flags in '' -Wl,--no-power10-stubs '-B lld' '-B lld -Wl,--no-power10-stubs' -static -mrop-protect; do
     # shellcheck disable=SC2086
     build before -mcpu=power10 old.o $flags <subjects.c
-    survives before -Oz
+    rewrite before before.small -Oz
+    still_works before
+    # Without its own stubs, GNU ld makes some that find their address with a branch and link, which is not understood.
+    [ "$flags" = -Wl,--no-power10-stubs ] || [ "$(code_size before.small)" -lt "$(code_size before)" ]
 done

@@ -7,10 +7,10 @@ cat >subjects.c <<'END'
 #define GLOBAL(i) static volatile uint32_t global##i[2000];
 REP8(GLOBAL)
 #define USE(i) x += global##i[0]; global##i[0] = x;
-#ifdef __x86_64__
-#define APART
-#else
+#ifdef __aarch64__
 #define APART __attribute__((aligned(4096)))
+#else
+#define APART
 #endif
 #define DEFINE(n) APART SUBJECT(n) { x = callee(x); DIFFER(n); BODY(n) DIFFER(n); return x; }
 REP8(DEFINE)

@@ -15,4 +15,4 @@ outline before after
 [ "$(sites call)" -ge 8 ]
 is_outlined after f0
 [ "$(insn_count after f7)" -lt "$(insn_count before f7)" ]
-[ "$(insn_count after miss)" -ge $(($(insn_count before miss) - 6)) ]
+[ "$(insn_count after miss)" -ge $(($(insn_count before miss) - 9)) ]

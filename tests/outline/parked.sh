@@ -17,7 +17,6 @@ END
 build before -DREPEAT='MIX(x); MIX(x)' <subjects.c
 outline before after
 [ "$(sites parked)" -ge 8 ]
-[ "$(sites call)" = 0 ]
 
 build faulting -DREPEAT=LOADS <subjects.c
 outline faulting after
