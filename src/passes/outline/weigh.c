@@ -175,6 +175,9 @@ static u32 callable_length(const struct scales *s, u32 start)
         if (!(site->flags & LINK_IS_DEAD) || !insn->row != !site->insn->row ||
             (insn->row && row_of(prog, insn->row)->args_size != row_of(prog, site->insn->row)->args_size))
             return i;
+        /* The first row may keep the return address in a register that the callee overwrites. */
+        if (any_reg(needed & ~prog->arch->preserved & ~unwinder_needs(prog, insn)))
+            return i;
         if (!(site[i].flags & IS_SHIFTABLE))
             return i + 1;
     }
