@@ -10,3 +10,7 @@ TESTS += tests/unit/x86_64
 tests_unit_x86_64_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
 tests_unit_x86_64_LDADD = $(LDADD) $(CHECK_LIBS)
 endif
+
+check_PROGRAMS += tests/pleat-with-relocs
+tests_pleat_with_relocs_SOURCES = $(pleat_SOURCES)
+tests_pleat_with_relocs_LDFLAGS = -Wl,--emit-relocs

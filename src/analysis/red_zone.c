@@ -137,6 +137,21 @@ static bool uses_red_zone(struct search *s, const struct function *function)
     return is_used || (is_leaf && has_pointers && !is_generated(function));
 }
 
+/* A table of addresses leads to a cold part by no edge that we know, but the way back gives it away. */
+static bool is_cold_part_of(struct search *s, const struct function *function, const u64 *blocks)
+{
+    if (!function->first->escapes)
+        return false;
+    for_each_block(block, function) {
+        const struct block *to = block->count && ends_block(form_of(s->prog, last_insn(block)))
+                                     ? branch_target(s->prog, last_insn(block))
+                                     : NULL;
+        if (to && to != to->function->first && !to->is_shared && test_bit(blocks, to->id))
+            return true;
+    }
+    return false;
+}
+
 u64 *find_red_zone(const struct program *prog)
 {
     struct search s = { prog, .in_use = new_bitset(prog->blocks.count) };
@@ -152,6 +167,10 @@ u64 *find_red_zone(const struct program *prog)
                 set_bit(is_reached, block->id);
                 push(&s.work, block);
             }
+    for_each_function(function, prog)
+        if (!test_bit(is_reached, function->first->id) && is_cold_part_of(&s, function, is_reached))
+            for_each_block(block, function)
+                push(&s.work, block);
     while (s.work.count) {
         struct block *block = pop(&s.work);
         set_bit(s.in_use, block->id);

@@ -132,7 +132,9 @@ u64 place_address(const struct program *prog, struct place place)
 
 u64 address_of(const struct program *prog, target to)
 {
-    assert(kind_of(to) == TARGET_BLOCK || kind_of(to) == TARGET_PLACE);
+    assert(kind_of(to) != TARGET_ORIGIN);
+    if (kind_of(to) == TARGET_TABLE)
+        return place_address(prog, target_table(prog, to)->at);
     if (kind_of(to) == TARGET_PLACE)
         return place_address(prog, *target_place(prog, to));
     return to ? prog->blocks.at[to]->address : 0;

@@ -91,7 +91,7 @@ struct function {
 };
 
 /* Entry i holds (targets[i] - base) >> shift. The labels of a computed goto are a table of width 0, which is
- * stored nowhere, and whose jumps may also leave the function. */
+ * stored nowhere, and whose jumps may also leave the function. A jump that has a field holds `at` in it. */
 struct jump_table {
     struct place at;
     target base;

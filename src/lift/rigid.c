@@ -53,16 +53,33 @@ static void check_insn(struct lifter *l, struct piece *piece, u32 insn, struct s
     check_target(l, piece, insn, survey);
 }
 
-static void make_label_table(struct lifter *l, const struct piece *piece, const struct survey *survey)
+/* A jump that names the array it loads from, as `jmp *cases(,%rax,8)` does, keeps that place in a table of its own. */
+static const struct place *array_of(const struct lifter *l, u32 jump)
 {
-    struct jump_table table = { 0 };
+    const struct place *place = target_place(l->prog, l->insns.at[jump].target);
+    bool is_constant = place && !(l->prog->elf.sections.at[place->section].in.sh_flags & SHF_WRITE);
+    return is_constant && (form_at(l, jump)->flags & FORM_INDEXED) ? place : NULL;
+}
+
+static target add_label_table(struct lifter *l, const struct piece *piece, const struct place *at)
+{
+    struct jump_table table = { .at = at ? *at : (struct place){ 0 } };
     for (u32 insn = piece->first; insn < piece->end; insn++)
         if (has_mark(l, insn, MARK_GOTO_LABEL))
             push(&table.targets, make_target(TARGET_ORIGIN, l->insns.at[insn].origin));
-    for_each(jump, &survey->jumps)
-        if (!l->insns.at[*jump].target)
-            l->insns.at[*jump].target = make_target(TARGET_TABLE, l->prog->tables.count);
     push(&l->prog->tables, table);
+    return make_target(TARGET_TABLE, l->prog->tables.count - 1);
+}
+
+static void make_label_tables(struct lifter *l, const struct piece *piece, const struct survey *survey)
+{
+    target shared = 0;
+    for_each(jump, &survey->jumps) {
+        const struct place *array = array_of(l, *jump);
+        if (!array && !shared)
+            shared = add_label_table(l, piece, NULL);
+        l->insns.at[*jump].target = array ? add_label_table(l, piece, array) : shared;
+    }
 }
 
 /* A jump that we cannot follow is a tail call, unless there is any sign that it computes an address in here. */
@@ -78,10 +95,11 @@ static void check_jumps(struct lifter *l, struct piece *piece, const struct surv
     if (!survey->labels && !survey->takes_own_address)
         return;
     for_each(jump, &survey->jumps)
-        if (!piece->rigid && (!is_loaded_value(l, *jump, form_at(l, *jump)->base) || l->insns.at[*jump].target))
+        if (!piece->rigid &&
+            (!is_loaded_value(l, *jump, form_at(l, *jump)->base) || (l->insns.at[*jump].target && !array_of(l, *jump))))
             make_rigid(piece, "indirect jump not understood");
     if (survey->labels && !piece->rigid)
-        make_label_table(l, piece, survey);
+        make_label_tables(l, piece, survey);
 }
 
 /* Data that nothing names can only be found from the code beside it, as -fsanitize=function's is. */

@@ -1,0 +1,79 @@
+#!/bin/sh
+# No call goes where something is kept below the stack pointer: directly, through %rbp, for a cold part, or for the
+# unwinder after a pop. The same code with a frame is outlined.
+. "${0%/*}/../common.sh"
+
+assemble before <<'END'
+.macro work n
+    lea \n(%rdi), %eax
+    mix
+    mix
+    add $\n + 1, %eax
+.endm
+.irp n, 0, 1
+proc f\n
+    reserve 24
+    mov %edi, 8(%rsp)
+    work \n
+    add 8(%rsp), %eax
+    release 24
+    ret
+endproc f\n
+.endr
+proc f2
+    mov %edi, -8(%rsp)
+    work 2
+    add -8(%rsp), %eax
+    ret
+endproc f2
+proc f3
+    push %rbp
+    .cfi_def_cfa_offset 16
+    .cfi_offset %rbp, -16
+    mov %rsp, %rbp
+    .cfi_def_cfa_register %rbp
+    mov %edi, -4(%rbp)
+    lea -128(%rsp), %rsp
+    call f0
+    lea 128(%rsp), %rsp
+    work 3
+    add -4(%rbp), %eax
+    pop %rbp
+    .cfi_def_cfa %rsp, 8
+    ret
+endproc f3
+proc f4
+    lea -8(%rsp), %rsi
+    mov %edi, (%rsi)
+    jmp f4.cold
+endproc f4
+proc f5
+    mov %rsp, %rsi
+    mov %edi, -8(%rsi)
+    work 5
+    add -8(%rsi), %eax
+    ret
+endproc f5
+proc f6
+    push %rbx
+    .cfi_def_cfa_offset 16
+    .cfi_offset %rbx, -16
+    pop %rbx
+    .cfi_def_cfa_offset 8
+    work 6
+    ret
+endproc f6
+proc f7
+    work 7
+    ret
+endproc f7
+proc f4.cold
+    work 4
+    add (%rsi), %eax
+    ret
+endproc f4.cold
+END
+outline before after -Oz
+is_outlined after f0
+is_outlined after f1
+for function in f2 f3 f4.cold f5 f6; do not has_insn after $function 'call.*OUTLINED'; done
