@@ -48,8 +48,8 @@ static struct large global;
 REP8(DEFINE)
 END
 for size in 3 2000; do
-    build before -DSIZE=$size <subjects.c
+    build before -DSIZE="$size" <subjects.c
     survives before -Oz
-    clang -Oz -DSIZE=$size -include driver.h subjects.c "$programs/driver.c" -o before
+    clang -Oz -DSIZE="$size" -include driver.h subjects.c "$programs/driver.c" -o before
     survives before -Oz
 done
