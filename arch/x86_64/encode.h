@@ -68,6 +68,13 @@ struct leeway {
 /* A shorter form that does the same, or 0. */
 u32 x86_shorten(struct program *prog, u32 id, struct leeway leeway);
 
+/* constants.c */
+
+struct liveness;
+void x86_unpush_constants(struct pass_run *run, struct block *block);
+void x86_respell_constants(struct pass_run *run, const struct liveness *liveness, const u64 *red_zone,
+                           struct block *block);
+
 /* relax.c */
 
 void x86_relax(struct pass_run *run);

@@ -72,15 +72,19 @@ static void relax_block(struct relaxer *r, struct block *block)
         block->function->disturbed |= prog->forms.at[shorter].writes & ~form_of(prog, insn)->writes;
         insn->form = shorter;
     }
+    if (r->run->smallest && r->run->is_last)
+        x86_respell_constants(r->run, r->liveness, r->red_zone, block);
 }
 
 void x86_relax(struct pass_run *run)
 {
     struct program *prog = run->prog;
     for_each_function(function, prog)
-        for (struct block *block = function->first; block && !function->rigid; block = block->next)
+        for (struct block *block = function->first; block && !function->rigid; block = block->next) {
+            x86_unpush_constants(run, block);
             for_each_insn(insn, block)
                 skip_slot(run, insn);
+        }
 
     struct relaxer r = { run, .liveness = compute_liveness(prog), .red_zone = find_red_zone(prog) };
     for_each_function(function, prog)
