@@ -32,6 +32,11 @@ struct reloc_use {
     const char *rigid;  /* Why the function may not change inside, or null. */
 };
 
+struct new_reloc {
+    u32 type;
+    u8 offset; /* Inside the instruction. */
+};
+
 struct reloc_site {
     u32 type;
     const u8 *insn; /* The instruction that the relocation lies in; null in a data section. */
@@ -74,6 +79,7 @@ struct arch {
     const struct semantics *semantics;
 
     /* Unwinding. */
+    bool has_wide_type_pointers; /* Some linkers accept no others in an object's exception tables. */
     const struct row *entry_row;
     u8 (*column_register)(u32 column); /* NO_REG for one that we do not track. */
 
@@ -106,9 +112,16 @@ struct arch {
     bool (*is_filler)(const u8 *code, size_t size);
     struct reloc_use (*classify_reloc)(const struct reloc_site *site);
 
+    /* The relocation for a form's field, or for a word if that is its field; type 0 if there is none. `old_type` is
+     * that of the instruction from which a pass made it, or 0. */
+    struct new_reloc (*reloc_for)(const struct form *form, u32 old_type);
+
     /* Reports the references in linker-made code, which has no relocations. */
     void (*find_stub_references)(struct lifter *lifter, const struct section *section);
     void (*correct_rows)(struct program *prog, struct block *block); /* Optional. */
+
+    /* Optional. For an object file, in place of that: notes what the compiler's and the assembler's code needs. */
+    void (*survey_object)(struct lifter *lifter);
     bool (*match_switch)(struct lifter *lifter, u32 jump, struct switch_shape *shape);
 
     /* Building. Those that return a form return 0 if there is none. */

@@ -23,6 +23,7 @@ enum key {
     KEY_STATS,
     KEY_REPORT,
     KEY_MAP,
+    KEY_EMIT_RELOCS,
     KEY_PRINT_AFTER,
     KEY_VERIFY_EACH,
     KEY_LIMIT,
@@ -35,6 +36,7 @@ static const struct argp_option table[] = {
     { "output", 'o', "OUTPUT", 0, "write to OUTPUT and leave the input alone", 0 },
     { "jobs", 'j', "N", 0, "keep at most N CPUs busy (default: all)", 0 },
     { "skip-unsupported", KEY_SKIP_UNSUPPORTED, NULL, 0, "pass through a file that cannot be shrunk, and say why", 0 },
+    { "emit-relocs", KEY_EMIT_RELOCS, NULL, 0, "keep the static relocations of a linked file, patched", 0 },
     { "preserve-dates", 'p', NULL, 0, "give the output the input's dates", 0 },
 
     { NULL, 0, NULL, 0, "Shrinking:", 2 },
@@ -245,6 +247,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         return 0;
     case KEY_REPORT:
         push(&options->reports, argument);
+        return 0;
+    case KEY_EMIT_RELOCS:
+        options->emit_relocs = true;
         return 0;
     case KEY_MAP:
         options->map = argument;

@@ -7,7 +7,7 @@ struct options {
     string_vec inputs;
     const char *output; /* Null to rewrite in place. */
     u32 jobs;           /* How many CPUs may be busy. */
-    bool skip_unsupported, keep_dates;
+    bool emit_relocs, skip_unsupported, keep_dates;
     struct stripping strip;
 
     bool smallest;                   /* -Oz */

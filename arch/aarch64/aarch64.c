@@ -70,6 +70,7 @@ const struct arch aarch64 = {
     .measure = aarch64_measure,
     .is_filler = is_filler,
     .classify_reloc = aarch64_classify_reloc,
+    .reloc_for = aarch64_reloc_for,
     .find_stub_references = aarch64_find_stub_references,
     .match_switch = aarch64_match_switch,
 

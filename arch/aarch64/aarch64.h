@@ -95,6 +95,7 @@ size_t aarch64_measure(const u8 *code, size_t available, u8 *field);
 unsigned aarch64_low_field(u32 word);
 
 /* relocs.c, stubs.c and switch.c */
+struct new_reloc aarch64_reloc_for(const struct form *form, u32 old_type);
 struct reloc_use aarch64_classify_reloc(const struct reloc_site *site);
 void aarch64_prepare(struct program *prog);
 void aarch64_find_stub_references(struct lifter *l, const struct section *section);

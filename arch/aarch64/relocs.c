@@ -80,3 +80,31 @@ struct reloc_use aarch64_classify_reloc(const struct reloc_site *site)
         use.role = RELOC_IGNORED;
     return use;
 }
+
+struct new_reloc aarch64_reloc_for(const struct form *form, u32 old_type)
+{
+    static const u32 types[A64_FIELD_COUNT] = {
+        [FIELD_ABS32] = R_AARCH64_ABS32,
+        [FIELD_ABS64] = R_AARCH64_ABS64,
+        [FIELD_REL32] = R_AARCH64_PREL32,
+        [A64_BRANCH26] = R_AARCH64_JUMP26,
+        [A64_BRANCH19] = R_AARCH64_CONDBR19,
+        [A64_BRANCH14] = R_AARCH64_TSTBR14,
+        [A64_ADR] = R_AARCH64_ADR_PREL_LO21,
+        [A64_PAGE] = R_AARCH64_ADR_PREL_PG_HI21,
+        [A64_LO12] = R_AARCH64_ADD_ABS_LO12_NC,
+        [A64_LO12_2] = R_AARCH64_LDST16_ABS_LO12_NC,
+        [A64_LO12_4] = R_AARCH64_LDST32_ABS_LO12_NC,
+        [A64_LO12_8] = R_AARCH64_LDST64_ABS_LO12_NC,
+        [A64_LO12_16] = R_AARCH64_LDST128_ABS_LO12_NC,
+    };
+    if (old_type && role_of(old_type) != RELOC_DIRECT && role_of(old_type) != RELOC_BRANCH)
+        return (struct new_reloc){ .type = old_type };
+    if (form->kind == INSN_CALL)
+        return (struct new_reloc){ .type = R_AARCH64_CALL26 };
+    if (form->field == A64_BRANCH19 && form->kind != INSN_JUMP)
+        return (struct new_reloc){ .type = R_AARCH64_LD_PREL_LO19 };
+    if (form->field == A64_LO12 && !is_add_immediate(a64_word(form->bytes)))
+        return (struct new_reloc){ .type = R_AARCH64_LDST8_ABS_LO12_NC };
+    return (struct new_reloc){ .type = types[form->field] };
+}

@@ -86,7 +86,8 @@ void aarch64_prepare(struct program *prog)
     if (got)
         prog->anchor = place_target(prog, (struct place){ .section = got->index });
     prog->guards_branches = gnu_property(elf, GNU_PROPERTY_AARCH64_FEATURE_1_AND) & GNU_PROPERTY_AARCH64_FEATURE_1_BTI;
-    undo_patches(prog);
+    if (!is_unlinked(elf))
+        undo_patches(prog);
 }
 
 /* `adrp`, then a load, an add or both from that page, and soon an indirect jump. */

@@ -28,6 +28,10 @@ u32 ppc64_call_as_jump(struct program *prog, u32 call)
     const struct form *form = &prog->forms.at[call];
     u32 word = word_in(form->bytes);
     bool is_possible = word == BL || (word == BCTRL && !ppc64_abi.has_descriptors);
+
+    /* A linker allows a jump only to a function that shares the TOC. */
+    if (ppc64_abi.is_unlinked && restores_toc(form))
+        return 0;
     return is_possible ? ppc64_form(prog, word & ~1U, form->field) : 0;
 }
 

@@ -45,6 +45,7 @@ static struct arch ppc64 = {
     .temporaries = { REGS(0, 0) | REGS(3, 12), 0 },
     .semantics = &ppc64_semantics,
 
+    .has_wide_type_pointers = true,
     .entry_row = &(const struct row){ .cfa_column = PPC_SP, .return_column = LINK_COLUMN },
     .column_register = column_register,
 
@@ -66,8 +67,10 @@ static struct arch ppc64 = {
     .is_filler = ppc64_is_filler,
     .trailer_size = ppc64_trailer_size,
     .classify_reloc = ppc64_classify_reloc,
+    .reloc_for = ppc64_reloc_for,
     .find_stub_references = ppc64_find_stub_references,
     .correct_rows = ppc64_correct_rows,
+    .survey_object = ppc64_survey_object,
     .match_switch = ppc64_match_switch,
 
     .make = ppc64_make,
@@ -93,7 +96,7 @@ const struct arch *ppc64_for(const struct elf_file *elf)
     bool has_descriptors = version ? version == 1 : section_named(elf, ".opd") != NULL;
     int toc_slot = has_descriptors ? 40 : 24;
     ppc64_abi = (struct abi){ elf->big_endian, has_descriptors, d_form(OP_STD, PPC_TOC, PPC_SP, toc_slot),
-                              d_form(OP_LD, PPC_TOC, PPC_SP, toc_slot) };
+                              d_form(OP_LD, PPC_TOC, PPC_SP, toc_slot), is_unlinked(elf) };
     ppc64.name = elf->big_endian ? "ppc64" : "ppc64le";
     ppc64.capstone_mode = CS_MODE_64 | (elf->big_endian ? CS_MODE_BIG_ENDIAN : 0);
 

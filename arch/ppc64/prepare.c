@@ -94,6 +94,8 @@ void ppc64_prepare(struct program *prog)
         follow_descriptors(prog, &prog->elf.symtab, prog->symtab);
         follow_descriptors(prog, &prog->elf.dynsym, prog->dynsym);
     }
+    if (is_unlinked(&prog->elf))
+        return;
     require_one_toc(prog);
     ppc64_repair_relocs(prog);
 }

@@ -162,6 +162,8 @@ static void shorten_near_addresses(struct pass_run *run, struct window window, s
 
 void ppc64_relax(struct pass_run *run)
 {
+    if (is_unlinked(&run->prog->elf))
+        return;
     struct window window = settled_window(run->prog);
     delete_global_entries(run);
     lengthen_far_addresses(run, window);

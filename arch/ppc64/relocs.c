@@ -117,3 +117,24 @@ struct reloc_use ppc64_classify_reloc(const struct reloc_site *site)
     use.field = field_left(site, use.field);
     return use.field ? use : (struct reloc_use){ .role = RELOC_IGNORED };
 }
+
+struct new_reloc ppc64_reloc_for(const struct form *form, u32 old_type)
+{
+    static const u32 types[FIELD_COUNT][2] = {
+        [FIELD_ABS32] = { R_PPC64_ADDR32 },
+        [FIELD_ABS64] = { R_PPC64_ADDR64 },
+        [FIELD_REL32] = { R_PPC64_REL32 },
+        [FIELD_REL64] = { R_PPC64_REL64 },
+        [FIELD_BRANCH] = { R_PPC64_REL24 },
+        [FIELD_SHORT_BRANCH] = { R_PPC64_REL14 },
+        [FIELD_PC34] = { PCREL34 },
+        [FIELD_TOC] = { R_PPC64_TOC16, R_PPC64_TOC16_DS },
+        [FIELD_TOC_HIGH] = { R_PPC64_TOC16_HA },
+        [FIELD_TOC_LOW] = { R_PPC64_TOC16_LO, R_PPC64_TOC16_LO_DS },
+    };
+    bool is_half = form->field >= FIELD_TOC;
+    bool is_scaled = is_half && displacement_tag(word_in(form->bytes));
+    bool keeps_type = old_type && (old_type >= COUNT_OF(uses) || uses[old_type].role != RELOC_DIRECT);
+    return (struct new_reloc){ keeps_type ? old_type : types[form->field][is_scaled],
+                               is_half && ppc64_abi.big_endian ? 2 : 0 };
+}

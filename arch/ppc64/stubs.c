@@ -368,3 +368,39 @@ void ppc64_find_stub_references(struct lifter *l, const struct section *section)
     if (l->prog->descriptors)
         read_descriptors(&s, l->prog->descriptors);
 }
+
+static void survey_insn(const struct scan *s, u32 insn)
+{
+    struct lifter *l = s->l;
+    u32 word = word_of(s, insn);
+    const struct scanned *scanned = &l->scanned.at[insn];
+    if (scanned->field == FIELD_ENTRY || scanned->field == FIELD_FIXED_ENTRY) {
+        if (insn != s->piece->first || insn + 1 == s->piece->end || !has_mark(l, insn, MARK_RELOCATED))
+            make_rigid(s->piece, "unusual global entry");
+        else
+            mark(l, insn + 1, MARK_ENTRY | MARK_LABEL);
+    } else if (scanned->field == FIELD_BRANCH && scanned->size == 8 && word_in(bytes_at(l, insn) + 4) != NOP) {
+        make_rigid(s->piece, "saves r2 for its callee");
+    } else if ((word & 0xfe800003) == (BCL_NEXT & 0xfe800003)) {
+        make_rigid(s->piece, "takes its own address");
+    } else if (word == d_form(OP_LD, PPC_TOC, 12, -8) && insn && piece_of(l, insn - 1)->section == s->piece->section) {
+        glue(l, insn - 1, insn, "unusual global entry");
+    }
+}
+
+void ppc64_survey_object(struct lifter *l)
+{
+    struct scan s = { .l = l };
+    for_each(piece, &l->pieces) {
+        s.piece = piece;
+        for (u32 insn = piece->first; insn < piece->declared_end; insn++)
+            survey_insn(&s, insn);
+    }
+    for_each(symbol, &l->prog->elf.symtab) {
+        u64 local = PPC64_LOCAL_ENTRY_OFFSET(symbol->st_other);
+        u32 insn =
+            local && symbol->st_shndx != SHN_UNDEF ? target_insn(l, address_target(l, symbol->st_value)) : NO_INSN;
+        if (insn != NO_INSN && (local != 8 || l->scanned.at[insn].size != 8))
+            make_rigid(piece_of(l, insn), "unusual global entry");
+    }
+}

@@ -3,7 +3,7 @@
  * - a prefixed instruction;
  * - a global entry, `addis r2,r12,x; addi r2,r2,y`, which st_other says is eight bytes long;
  * - a call with the `ld r2,24(r1)` after it. The unwinder looks for that word at the return address, even if the
- *   callee never returns, so nothing may part the two. */
+ *   callee never returns, so nothing may part the two. An object file has a nop there, for the linker to replace. */
 #include "ppc64/words.h"
 
 static unsigned entry_field(u32 first, u32 second)
@@ -43,6 +43,8 @@ size_t ppc64_measure(const u8 *code, size_t available, u8 *field)
         *field = entry_field(word, next);
         return 8;
     }
+    if (ppc64_abi.is_unlinked && next == NOP && (word & 0xfc000003) == BL)
+        return 8;
     return next == ppc64_abi.restore_toc && ((word & 0xfc000003) == BL || word == BCTRL) ? 8 : 4;
 }
 

@@ -9,6 +9,7 @@ extern struct abi {
     bool big_endian;
     bool has_descriptors; /* ELFv1: a function's address is that of three words in .opd. */
     u32 save_toc, restore_toc;
+    bool is_unlinked;
 } ppc64_abi;
 
 enum {
@@ -160,7 +161,9 @@ size_t ppc64_trailer_size(const u8 *code, size_t size);
 void ppc64_prepare(struct program *prog);
 void ppc64_repair_relocs(struct program *prog);
 struct reloc_use ppc64_classify_reloc(const struct reloc_site *site);
+struct new_reloc ppc64_reloc_for(const struct form *form, u32 old_type);
 void ppc64_find_stubs(struct lifter *l);
+void ppc64_survey_object(struct lifter *l);
 void ppc64_find_stub_references(struct lifter *l, const struct section *section);
 void ppc64_correct_rows(struct program *prog, struct block *block);
 bool ppc64_match_switch(struct lifter *l, u32 jump, struct switch_shape *shape);

@@ -147,3 +147,29 @@ struct reloc_use x86_classify_reloc(const struct reloc_site *site)
         return classify_in_code(site, &insn);
     return classify_word(site->type);
 }
+
+struct new_reloc x86_reloc_for(const struct form *form, u32 old_type)
+{
+    static const u32 types[X86_FIELD_END] = {
+        [FIELD_ABS32] = R_X86_64_32,
+        [FIELD_ABS64] = R_X86_64_64,
+        [FIELD_REL32] = R_X86_64_PC32,
+        [X86_NEXT32... X86_NEXT32_4] = R_X86_64_PC32,
+        [X86_DISP32... X86_DISP32_4] = R_X86_64_32S,
+        [X86_IMM32] = R_X86_64_32,
+        [X86_IMM32_SIGNED] = R_X86_64_32S,
+        [X86_IMM64] = R_X86_64_64,
+    };
+    u32 type = types[form->field];
+    if (is_word_field(form->field))
+        return (struct new_reloc){ .type = type };
+
+    /* The types that let a linker rewrite the instruction promise a certain encoding. */
+    if (old_type == R_X86_64_GOTPCREL || old_type == R_X86_64_GOTPCRELX || old_type == R_X86_64_REX_GOTPCRELX)
+        type = R_X86_64_GOTPCREL;
+    else if (old_type && classify_word(old_type).role == RELOC_UNKNOWN)
+        type = old_type;
+    else if (form->field == X86_NEXT32 && (form->kind == INSN_CALL || form->kind == INSN_JUMP))
+        type = R_X86_64_PLT32;
+    return (struct new_reloc){ type, x86_field_offset(form->field, form->size) };
+}

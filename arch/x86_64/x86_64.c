@@ -103,6 +103,7 @@ const struct arch x86_64 = {
     .measure = measure,
     .is_filler = is_filler,
     .classify_reloc = x86_classify_reloc,
+    .reloc_for = x86_reloc_for,
     .find_stub_references = find_stub_references,
     .match_switch = x86_match_switch,
 

@@ -1,6 +1,7 @@
 #include "dwarf/rewriter.h"
 #include "elf/debug_sections.h"
 #include "support/diag.h"
+#include "unwind/write.h"
 
 /* Null if the file has no entries. */
 static Dwarf *open_dwarf(const struct elf_file *elf)
@@ -83,5 +84,8 @@ void rewrite_debug_info(struct program *prog, const struct address_map *map)
         close_parts(&r);
     }
     free_rewriter(&r);
+    struct section *frames = debug_section(&prog->elf, ".debug_frame");
+    if (frames)
+        write_debug_frames(prog, frames);
     settle_other_sections(&prog->elf);
 }

@@ -229,6 +229,8 @@ static void open_scope(struct walker *w)
 void write_extent(struct rewriter *r, const range_vec *ranges, bool is_unit)
 {
     struct range first = ranges->count ? ranges->at[0] : (struct range){ 0 };
+    if (ranges->count > 1 && is_unlinked(&r->prog->elf))
+        first.start = 0; /* Its ranges may be in several sections, so they have no common base. */
     if (is_unit)
         r->unit.new_base = first.start;
     if (is_unit || ranges->count < 2) {

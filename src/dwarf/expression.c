@@ -85,7 +85,8 @@ static u32 offset_in_copy(const struct walk *w, const u8 *at)
 static void use_register(struct walk *w, u64 column)
 {
     regset *set = w->in.at <= w->entry_end ? &w->needs.regs_on_entry : &w->needs.regs;
-    *set |= reg_bit(w->r->prog->arch->column_register(column));
+    unsigned reg = w->r->prog->arch->column_register(column);
+    *set |= reg == NO_REG ? ALL_REGS : reg_bit(reg);
 }
 
 static void use_address(struct walk *w, bool is_indexed)

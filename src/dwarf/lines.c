@@ -20,7 +20,7 @@ struct liner {
     const struct address_map *map;
     struct line_writer out;
     const struct function *function;
-    u8 pending; /* Flags for the next instruction of the function. */
+    bool owes_prologue_end; /* To the next statement. */
 };
 
 /* The first row at or after an input address. */
@@ -50,15 +50,18 @@ static bool same_line(const struct line_row *a, const struct line_row *b)
 static void put_row(struct liner *l, struct line_row row, u64 address, u8 flags)
 {
     row.address = address;
-    row.flags = flags | l->pending;
-    l->pending = 0;
+    row.flags = flags;
+    if (l->owes_prologue_end && (flags & LINE_STATEMENT)) {
+        row.flags |= LINE_PROLOGUE_END;
+        l->owes_prologue_end = false;
+    }
     write_line_row(&l->out, row);
 }
 
 static bool is_in_force(const struct liner *l, const struct line_row *row)
 {
     const struct line_row *last = &l->out.last;
-    return l->out.in_sequence && !l->pending && same_line(last, row) && last->column == row->column &&
+    return l->out.in_sequence && same_line(last, row) && last->column == row->column &&
            last->discriminator == row->discriminator;
 }
 
@@ -135,15 +138,16 @@ static void write_stand_in(struct liner *l, const struct stretch *stretch, const
     /* Of the rows at one address, GDB prefers a statement to the last. */
     if (begins_statement || own_flags || !is_in_force(l, own))
         put_row(l, *own, address, own_flags | (begins_statement ? LINE_STATEMENT : 0));
-    for (const struct line_row *row = own; is_early && row < stretch->end && row->address < input.end; row++)
-        l->pending |= row->flags & LINE_PROLOGUE_END;
+
+    /* A debugger can no longer tell from the instructions where this prologue ends. */
+    l->owes_prologue_end |= is_early && l->out.style.opcode_base > DW_LNS_set_prologue_end;
 }
 
 static void write_stretch(struct liner *l, const struct stretch *stretch)
 {
     const struct stand_in *stand_in = stand_in_of(l->map, stretch->span);
     if (l->function != stretch->span->function)
-        l->pending = 0;
+        l->owes_prologue_end = false;
     l->function = stretch->span->function;
     if (!stand_in)
         write_moved(l, stretch);

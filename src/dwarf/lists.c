@@ -139,13 +139,11 @@ static void begin_list(struct rewriter *r, struct list_writer *list)
     list->is_begun = true;
 }
 
-void add_to_list(struct rewriter *r, struct list_writer *list, struct range range, size_t expression_size)
+static void write_from_base(struct rewriter *r, struct list_writer *list, struct range range)
 {
     struct buffer *out = &list->part->out;
     bool is_old = r->unit.version < 5;
-    if (!list->is_begun)
-        begin_list(r, list);
-    if (!list->base || range.start < list->base || !move_together(r, list->base, range.start)) {
+    if (!list->base || range.start < list->base) {
         if (is_old)
             write_uint(out, ADDRESS_SIZE, UINT64_MAX);
         else
@@ -155,15 +153,37 @@ void add_to_list(struct rewriter *r, struct list_writer *list, struct range rang
     if (is_old) {
         write_uint(out, ADDRESS_SIZE, range.start - list->base);
         write_uint(out, ADDRESS_SIZE, range.end - list->base);
-        if (list->has_expressions)
-            write_uint(out, 2, expression_size);
-        return;
+    } else {
+        push(out, DW_LLE_offset_pair);
+        write_uleb(out, range.start - list->base);
+        write_uleb(out, range.end - list->base);
     }
-    push(out, DW_LLE_offset_pair);
-    write_uleb(out, range.start - list->base);
-    write_uleb(out, range.end - list->base);
-    if (list->has_expressions)
-        write_uleb(out, expression_size);
+}
+
+/* A linker can move such a range by itself, or mark it as discarded. */
+static void write_alone(struct rewriter *r, struct list_writer *list, struct range range)
+{
+    if (r->unit.version >= 5)
+        push(&list->part->out, list_code(DW_LLE_start_length, list->has_expressions));
+    put_address(r, list->part, range.start);
+    if (r->unit.version >= 5)
+        write_uleb(&list->part->out, range.end - range.start);
+    else
+        put_address(r, list->part, range.end);
+}
+
+void add_to_list(struct rewriter *r, struct list_writer *list, struct range range, size_t expression_size)
+{
+    if (!list->is_begun)
+        begin_list(r, list);
+    if (is_unlinked(&r->prog->elf) && !list->base)
+        write_alone(r, list, range);
+    else
+        write_from_base(r, list, range);
+    if (list->has_expressions && r->unit.version < 5)
+        write_uint(&list->part->out, 2, expression_size);
+    else if (list->has_expressions)
+        write_uleb(&list->part->out, expression_size);
 }
 
 void end_list(struct rewriter *r, struct list_writer *list, unsigned attribute)

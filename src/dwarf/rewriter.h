@@ -32,6 +32,10 @@ struct part {
     struct section *section; /* Null if the input has none. */
     struct reader in;        /* All of it, uncompressed. */
     struct buffer out;
+
+    /* Only if the output has relocations. */
+    struct relocations relocations; /* In order. */
+    word_vec words;
 };
 
 /* A place in the output that must get the new offset of an entry. */
@@ -106,9 +110,6 @@ void put_offset(struct rewriter *r, struct part *to, enum part_name into, u64 of
 
 void patch_uint(struct part *part, u32 at, size_t size, u64 value);
 void insert_room(struct part *part, u32 at, u32 size);
-
-/* Whether the linker will keep the distance between two addresses of the output. */
-bool move_together(const struct rewriter *r, u64 a, u64 b);
 
 /* False for what a linker leaves of a function that it discarded. */
 bool is_live_code(const struct rewriter *r, u64 address);

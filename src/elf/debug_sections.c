@@ -1,5 +1,6 @@
 #include "elf/debug_sections.h"
 
+#include "ir/field.h"
 #include "support/diag.h"
 
 static bool has_gnu_compression(const struct section *section)
@@ -52,8 +53,15 @@ static void pack(const struct elf_file *elf, struct section *section, struct buf
     free(contents.at);
 }
 
-void set_debug_contents(const struct elf_file *elf, struct section *section, struct buffer contents)
+void set_debug_contents(const struct elf_file *elf, struct section *section, struct buffer contents, word_vec words)
 {
+    for_each(word, &words) {
+        size_t size = word->original ? 0 : MIN(word_size(word->field), contents.count - word->offset);
+        word->value = load_uint(contents.at + word->offset, size, elf->big_endian);
+        if (is_unlinked(elf))
+            memset(contents.at + word->offset, 0, size);
+    }
+    section->words = words;
     if (section->in.sh_size && (has_gnu_compression(section) || (section->in.sh_flags & SHF_COMPRESSED)))
         pack(elf, section, contents);
     else

@@ -9,5 +9,5 @@ struct section *debug_section(const struct elf_file *elf, const char *name);
 /* Empty if `section` is null. Every call gives the same bytes, and libdw reads those too. */
 struct reader unpacked_contents(const struct elf_file *elf, const struct section *section);
 
-/* Keeps the section, with new contents that are compressed as its old ones were. */
-void set_debug_contents(const struct elf_file *elf, struct section *section, struct buffer contents);
+/* Keeps the section, with new contents that are compressed as its old ones were. The words get their values. */
+void set_debug_contents(const struct elf_file *elf, struct section *section, struct buffer contents, word_vec words);

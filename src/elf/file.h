@@ -2,6 +2,7 @@
 #pragma once
 
 #include "support/bytes.h"
+#include "support/intern.h"
 
 #include <gelf.h>
 #include <sys/stat.h>
@@ -15,21 +16,34 @@ enum section_role {
     SECTION_EXCEPTIONS,    /* .gcc_except_table */
     SECTION_RELR,          /* Packed relative relocations. */
     SECTION_RELRO_PADDING, /* Empty space that ends RELRO on a page boundary. */
-    SECTION_EVIDENCE,      /* Relocations left by --emit-relocs; consumed. */
-    SECTION_DEBUG,         /* Would go stale; dropped. */
+    SECTION_EVIDENCE,      /* Relocations for the linker; consumed, unless we write them anew. */
+    SECTION_DEBUG,         /* Dropped, unless we find it still true or write it anew. */
     SECTION_REMOVED,
 };
+
+/* A word that we wrote, and that needs a static relocation if the output has those. */
+struct loose_word {
+    u64 value;
+    const Elf64_Rela *original; /* If not null, the word means what this says, and has no value. */
+    u32 offset;
+    u16 section; /* The value is an offset in this, or else an address. */
+    u8 field;
+};
+
+typedef vec(struct loose_word) word_vec;
 
 struct section {
     Elf64_Shdr in;
     const char *name;
     u8 *bytes; /* A private copy, in the file's byte order. Null for SHT_NOBITS. */
     u32 index, new_index;
+    u32 symbol; /* Its own in the output, if that has relocations. */
     enum section_role role;
 
     /* The input's until layout gives new ones. */
     u64 address, offset, size;
     struct buffer output; /* The new contents, unless the section is copied. */
+    word_vec words;       /* In those. */
 };
 
 struct symbol_table {
@@ -56,13 +70,17 @@ struct elf_file {
     vec(struct section *) by_address; /* The allocated ones. */
     struct symbol_table symtab, dynsym;
 
+    /* See unlinked.h. */
+    struct section *externals;
+    struct interner external_ids;
+
     vec(Elf64_Phdr) new_segments; /* Set by layout. */
 };
 
 /* The note that marks our output. */
 #define MARK_SECTION ".note.pleat"
 
-/* Opens a linked 64-bit file and checks its structure, or refuses it. */
+/* Opens a 64-bit file and checks its structure, or refuses it. */
 void read_elf(struct elf_file *elf, int descriptor);
 
 /* Refuses a file that lacks what we need, or that holds addresses where we cannot see them. */
@@ -86,6 +104,14 @@ struct section *section_before(const struct elf_file *elf, u64 address);
 /* The section that holds an input address. */
 struct section *section_at(const struct elf_file *elf, u64 address);
 
+/* The same as section_before(), for an address of the output. */
+struct section *new_section_before(const struct elf_file *elf, u64 address);
+
+struct reader contents_of_section(const struct elf_file *elf, const struct section *section);
+
+/* The static relocations of a section, or null. */
+struct section *relocations_for(const struct elf_file *elf, const struct section *section);
+void sort_relocations(Elf64_Rela *relocations, u32 count);
 struct relocations relocations_in(const struct elf_file *elf, const struct section *section);
 const char *symbol_name(const struct symbol_table *table, const Elf64_Sym *symbol);
 
@@ -94,6 +120,11 @@ u32 gnu_property(const struct elf_file *elf, u32 type);
 
 /* The description of the first GNU note of a type, inside its section's bytes, or an empty reader. */
 struct reader gnu_note(const struct elf_file *elf, u32 type);
+
+static inline bool is_unlinked(const struct elf_file *elf)
+{
+    return elf->header.e_type == ET_REL;
+}
 
 static inline bool is_allocated(const struct section *section)
 {

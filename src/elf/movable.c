@@ -51,7 +51,7 @@ static void require_nothing_appended(const struct elf_file *elf)
 {
     u64 end = elf->header.e_shoff + elf->header.e_shnum * sizeof(Elf64_Shdr);
     for_each(section, &elf->sections)
-        if (section->bytes)
+        if (section->bytes && section != elf->externals)
             end = MAX(end, section->in.sh_offset + section->in.sh_size);
     for (; end < (u64)elf->status.st_size; end++)
         if (elf->image[end])
@@ -61,7 +61,8 @@ static void require_nothing_appended(const struct elf_file *elf)
 void require_movable(const struct elf_file *elf)
 {
     require_known_tables(elf);
-    require_evidence(elf);
+    if (!is_unlinked(elf))
+        require_evidence(elf);
     require_plain_loading(elf);
     require_nothing_appended(elf);
 }

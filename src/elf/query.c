@@ -40,22 +40,67 @@ const Elf64_Phdr *segment_of_type(const struct elf_file *elf, u32 type)
     return NULL;
 }
 
-struct section *section_before(const struct elf_file *elf, u64 address)
+static struct section *find_before(const struct elf_file *elf, u64 address, bool is_new)
 {
     u32 low = 0, high = elf->by_address.count;
     while (low < high) {
         u32 middle = (low + high) / 2;
-        if (elf->by_address.at[middle]->in.sh_addr <= address)
+        const struct section *section = elf->by_address.at[middle];
+        if ((is_new ? section->address : section->in.sh_addr) <= address)
             low = middle + 1;
         else
             high = middle;
     }
     while (low--) {
         struct section *section = elf->by_address.at[low];
-        if (occupies_memory(section) && section->in.sh_size)
+        if (occupies_memory(section) && (section->in.sh_size || is_unlinked(elf)))
             return section;
     }
     return NULL;
+}
+
+struct section *section_before(const struct elf_file *elf, u64 address)
+{
+    return find_before(elf, address, false);
+}
+
+struct section *new_section_before(const struct elf_file *elf, u64 address)
+{
+    return find_before(elf, address, true);
+}
+
+struct reader contents_of_section(const struct elf_file *elf, const struct section *section)
+{
+    return (struct reader){ section->bytes, section->bytes + section->in.sh_size, elf->big_endian, false };
+}
+
+struct section *relocations_for(const struct elf_file *elf, const struct section *section)
+{
+    for_each(table, &elf->sections)
+        if (table->role == SECTION_EVIDENCE && table->in.sh_info == section->index)
+            return table;
+    return NULL;
+}
+
+static int compare_pairs(const void *a, const void *b)
+{
+    const u64 *x = a, *y = b;
+    return x[0] != y[0] ? COMPARE(x[0], y[0]) : COMPARE(x[1], y[1]);
+}
+
+/* Linkers read those of one place in order, and glibc's qsort is not always stable. */
+void sort_relocations(Elf64_Rela *relocations, u32 count)
+{
+    struct ranked {
+        u64 offset, rank;
+        Elf64_Rela rela;
+    } *ranked = allocate(count, sizeof *ranked);
+    for (u32 i = 0; i < count; i++)
+        ranked[i] = (struct ranked){ relocations[i].r_offset, i, relocations[i] };
+    qsort(ranked, count, sizeof *ranked, compare_pairs);
+    for (u32 i = 0; i < count; i++)
+        relocations[i] = ranked[i].rela;
+    free(ranked);
 }
 
 struct section *section_at(const struct elf_file *elf, u64 address)

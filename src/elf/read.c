@@ -1,8 +1,8 @@
 /* Opens the input and checks its structure, so that no later step need distrust an offset or an index. */
-#include "elf/file.h"
+#include "elf/unlinked.h"
 #include "support/diag.h"
 
-enum { ADDED_SECTIONS = 8 };
+enum { ADDED_SECTIONS = 24 };
 
 static _Noreturn void damaged(const char *what)
 {
@@ -20,8 +20,6 @@ static void open_image(struct elf_file *elf, int descriptor)
     elf->handle = elf_begin(elf->descriptor, ELF_C_READ_MMAP_PRIVATE, NULL);
     if (!elf->handle)
         damaged(elf_errmsg(-1));
-    if (elf_kind(elf->handle) == ELF_K_AR)
-        refuse("an archive, not a linked file; link it with -Wl,--emit-relocs and name the result");
     if (elf_kind(elf->handle) != ELF_K_ELF)
         refuse("not an ELF file; name a linked program or shared library");
     if (gelf_getclass(elf->handle) != ELFCLASS64)
@@ -29,8 +27,8 @@ static void open_image(struct elf_file *elf, int descriptor)
     elf->image = (u8 *)elf_rawfile(elf->handle, NULL);
     if (!elf->image || !gelf_getehdr(elf->handle, &elf->header))
         damaged(elf_errmsg(-1));
-    if (elf->header.e_type != ET_EXEC && elf->header.e_type != ET_DYN)
-        refuse("not a linked program or shared library; link it with -Wl,--emit-relocs and name the result");
+    if (elf->header.e_type != ET_EXEC && elf->header.e_type != ET_DYN && !is_unlinked(elf))
+        refuse("not a program, a library or an object file; leave it as it is");
     elf->big_endian = elf->header.e_ident[EI_DATA] == ELFDATA2MSB;
 }
 
@@ -177,7 +175,9 @@ static struct symbol_table read_symbols(const struct elf_file *elf, u32 type)
     if (!table.strings->bytes || !strings_size || table.strings->bytes[strings_size - 1])
         damaged("the symbols have no names");
     for_each(symbol, &table)
-        if (symbol->st_name >= strings_size || (symbol->st_shndx >= elf->sections.count && symbol->st_shndx != SHN_ABS))
+        if (symbol->st_name >= strings_size ||
+            (symbol->st_shndx >= elf->sections.count && symbol->st_shndx != SHN_ABS &&
+             !(is_unlinked(elf) && symbol->st_shndx >= SHN_LORESERVE && symbol->st_shndx != SHN_XINDEX)))
             damaged("a symbol is out of range");
     return table;
 }
@@ -192,11 +192,14 @@ struct relocations relocations_in(const struct elf_file *elf, const struct secti
 void read_elf(struct elf_file *elf, int descriptor)
 {
     open_image(elf, descriptor);
-    read_segments(elf);
+    if (!is_unlinked(elf))
+        read_segments(elf);
     read_sections(elf);
-    order_sections(elf);
     elf->symtab = read_symbols(elf, SHT_SYMTAB);
     /* GNU strip leaves the section numbers of dynamic symbols stale, and a stripped file is not damaged. */
     if (elf->symtab.section)
         elf->dynsym = read_symbols(elf, SHT_DYNSYM);
+    if (is_unlinked(elf))
+        make_up_addresses(elf);
+    order_sections(elf);
 }

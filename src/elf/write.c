@@ -61,11 +61,11 @@ static void renew_build_id(const struct elf_file *elf)
 /* Returns where the section headers go. */
 static u64 place_unloaded_sections(struct elf_file *elf)
 {
-    u64 end = 0;
+    u64 end = sizeof(Elf64_Ehdr);
     for_each(segment, &elf->new_segments)
         end = MAX(end, segment->p_offset + segment->p_filesz);
     for_each(section, &elf->sections)
-        if (section->index && !is_dropped(section) && !is_allocated(section)) {
+        if (section->index && !is_dropped(section) && (!is_allocated(section) || is_unlinked(elf))) {
             section->offset = align_up(end, MAX(section->in.sh_addralign, 1));
             end = section->offset + (contents(section) ? section->size : 0);
         }
@@ -75,7 +75,7 @@ static u64 place_unloaded_sections(struct elf_file *elf)
 static Elf64_Shdr new_header(const struct elf_file *elf, const struct section *section)
 {
     Elf64_Shdr header = section->in;
-    header.sh_addr = section->address;
+    header.sh_addr = is_unlinked(elf) ? 0 : section->address;
     header.sh_offset = section->offset;
     header.sh_size = section->size;
     header.sh_link = elf->sections.at[header.sh_link].new_index;
@@ -105,17 +105,18 @@ static bool copy_section(const struct elf_file *elf, const struct section *secti
 void write_elf(struct elf_file *elf, u64 entry, int descriptor)
 {
     name_new_sections(elf);
-    renew_build_id(elf);
+    if (!is_unlinked(elf))
+        renew_build_id(elf);
     Elf64_Ehdr header = elf->header;
     header.e_entry = entry;
-    header.e_phoff = sizeof header;
+    header.e_phoff = is_unlinked(elf) ? 0 : sizeof header;
     header.e_phnum = elf->new_segments.count;
     header.e_shoff = place_unloaded_sections(elf);
     header.e_shstrndx = elf->sections.at[header.e_shstrndx].new_index;
 
     Elf *out = elf_begin(descriptor, ELF_C_WRITE, NULL);
-    bool is_good =
-        out && gelf_newehdr(out, ELFCLASS64) && gelf_update_ehdr(out, &header) && gelf_newphdr(out, header.e_phnum);
+    bool is_good = out && gelf_newehdr(out, ELFCLASS64) && gelf_update_ehdr(out, &header) &&
+                   (!header.e_phnum || gelf_newphdr(out, header.e_phnum));
     for (u32 i = 0; i < elf->new_segments.count; i++)
         is_good = is_good && gelf_update_phdr(out, (int)i, &elf->new_segments.at[i]);
     for_each(section, &elf->sections)

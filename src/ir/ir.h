@@ -122,6 +122,7 @@ struct shared_code {
 
 struct symbol_place {
     struct place at;
+    u32 new_index;     /* In the output; 0 if it is not there. */
     u32 end_block;     /* A symbol in code ends where this starts; if 0, with its function. */
     target descriptor; /* If not 0, the symbol's value: data that leads to the code at `at`. */
     bool is_dropped;
@@ -161,6 +162,8 @@ struct program {
     vec(struct handler_table) handler_tables;
 
     vec(struct shared_code) shared; /* In order. Listed after layout. */
+
+    bool keeps_relocations; /* The output has static relocations. */
 
     /* See history.h. */
     bool keeps_history;

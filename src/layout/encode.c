@@ -25,7 +25,8 @@ static bool encode_block(const struct program *prog, const struct block *block, 
         const struct form *form = form_of(prog, insn);
         spot.size = form->size;
         memcpy(spot.bytes, form->bytes, form->size);
-        if (form->field && !write_address(prog->arch, form->field, &spot, address_of(prog, insn->target)))
+        bool is_ours = form->field && (!is_unlinked(&prog->elf) || is_within_section(prog, block, insn));
+        if (is_ours && !write_address(prog->arch, form->field, &spot, address_of(prog, insn->target)))
             return false;
         if (kind_of(insn->target) == TARGET_TABLE)
             set_bit(used_tables, id_of(insn->target));

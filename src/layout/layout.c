@@ -73,7 +73,7 @@ static bool has_grown(const struct plan *plan)
     }
     for_each(segment, &elf->segments)
         old_end = MAX(old_end, segment->p_offset + segment->p_filesz);
-    return loaded > 0 || (u64)file > old_end;
+    return is_unlinked(elf) ? loaded >= 0 : loaded > 0 || (u64)file > old_end;
 }
 
 static const char *try_layout(struct program *prog, bool closes_relro)
@@ -85,7 +85,8 @@ static const char *try_layout(struct program *prog, bool closes_relro)
         failure = "an address would be out of reach";
     else if (has_grown(&plan))
         failure = "it would grow";
-    make_program_headers(&plan);
+    if (!is_unlinked(&prog->elf))
+        make_program_headers(&plan);
     free(plan.sections.at);
     free(plan.loads.at);
     return failure;
@@ -93,6 +94,8 @@ static const char *try_layout(struct program *prog, bool closes_relro)
 
 const char *lay_out(struct program *prog)
 {
+    if (is_unlinked(&prog->elf))
+        part_address_pairs(prog);
     size_jumps(prog);
     const char *failure = try_layout(prog, true);
     return failure && segment_of_type(&prog->elf, PT_GNU_RELRO) ? try_layout(prog, false) : failure;

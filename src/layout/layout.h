@@ -21,3 +21,6 @@ void size_jumps(struct program *prog);
 
 /* Whether such a jump, if it ends at `end`, reaches `to`. */
 bool jump_reaches(const struct program *prog, u32 form, u64 end, u64 to);
+
+/* Whether the instruction holds a distance inside its own section, which no linker changes. */
+bool is_within_section(const struct program *prog, const struct block *block, const struct insn *insn);

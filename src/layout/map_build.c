@@ -5,6 +5,7 @@
 #include "arch.h"
 #include "ir/history.h"
 #include "layout/map.h"
+#include "support/bitset.h"
 
 /* In a longer stretch of instructions out of order, everything is in doubt. */
 enum { LONGEST_SHUFFLE = 64 };
@@ -243,10 +244,16 @@ static void add_symbols(struct address_map *map)
 {
     const struct program *prog = map->prog;
     const struct symbol_table *table = &prog->elf.symtab;
+    u64 *is_placed = new_bitset(prog->blocks.count);
+    for_each_function(function, prog)
+        for_each_block(block, function)
+            set_bit(is_placed, block->id);
     for (u32 i = 1; i < table->count; i++)
-        if (prog->symtab[i].at.block && !prog->symtab[i].is_dropped && ELF64_ST_TYPE(table->at[i].st_info) == STT_FUNC)
+        if (test_bit(is_placed, prog->symtab[i].at.block) && !prog->symtab[i].is_dropped &&
+            ELF64_ST_TYPE(table->at[i].st_info) == STT_FUNC)
             push(&map->symbols,
                  (struct moved_symbol){ table->at[i].st_value, place_address(prog, prog->symtab[i].at) });
+    free(is_placed);
     sort(&map->symbols, compare_symbols);
 }
 

@@ -31,6 +31,12 @@ void plan_segments(struct plan *plan, bool closes_relro);
 void place_sections(struct plan *plan);
 void make_program_headers(const struct plan *plan);
 
+/* unlinked.c */
+
+/* Does for an object file what place_sections() does for a linked one. */
+void place_apart(struct plan *plan);
+void part_address_pairs(struct program *prog);
+
 /* code.c */
 
 /* Where the block goes if the one before it ends at `cursor`. */

@@ -15,16 +15,43 @@ static u64 distance_between(u64 a, u64 b)
     return a > b ? a - b : b - a;
 }
 
+static bool shares_section(const struct program *prog, const struct block *from, target to)
+{
+    const struct block *block = block_holding(prog, to);
+    const struct place *place = target_place(prog, to);
+    return block ? block->function->section == from->function->section
+                 : place && place->section == from->function->section->index;
+}
+
+static bool is_distance(const struct field *field)
+{
+    return (field->origin == FROM_PC || field->origin == FROM_NEXT_PC) && field->part == PART_WHOLE;
+}
+
+bool is_within_section(const struct program *prog, const struct block *block, const struct insn *insn)
+{
+    return is_distance(field_of(prog->arch, form_of(prog, insn)->field)) && shares_section(prog, block, insn->target);
+}
+
 bool is_near(const struct program *prog, const struct block *from, target to, unsigned reach)
 {
     const struct place *place = target_place(prog, to);
     bool is_fixed = place && !place->block && !place->section;
+    if (is_unlinked(&prog->elf) && !shares_section(prog, from, to))
+        return false;
     return !is_fixed && distance_between(from->address, address_of(prog, to)) < safe_distance(prog, reach);
 }
 
 bool is_all_near(const struct program *prog, unsigned reach)
 {
     const struct elf_file *elf = &prog->elf;
+    if (is_unlinked(elf)) {
+        /* There, only rigid code has a short field that leaves its section. */
+        for_each(section, &elf->sections)
+            if (section->role == SECTION_CODE && section->in.sh_size >= safe_distance(prog, reach))
+                return false;
+        return true;
+    }
     return input_end(last_of(&elf->by_address)) - segment_of_type(elf, PT_LOAD)->p_vaddr < safe_distance(prog, reach);
 }
 
@@ -153,9 +180,12 @@ static bool is_long_branch(const struct program *prog, const struct form *form)
            field_of(prog->arch, form->field)->reach >= prog->arch->branch_reach;
 }
 
-static bool reaches(const struct program *prog, const struct insn *insn, u64 address)
+static bool reaches(const struct program *prog, const struct block *block, const struct insn *insn, u64 address)
 {
     const struct form *form = form_of(prog, insn);
+    const struct field *field = field_of(prog->arch, form->field);
+    if (is_unlinked(&prog->elf) && !is_within_section(prog, block, insn))
+        return block->function->rigid || !is_distance(field) || field->reach >= prog->arch->branch_reach;
     u64 to = address_of(prog, insn->target);
     if (is_long_branch(prog, form))
         return distance_between(address, to) < prog->branch_reach;
@@ -174,7 +204,7 @@ static enum reach_result mend_block(struct mender *m, struct block *block)
         struct insn *insn = &block->insns[i];
         const struct form *form = form_of(prog, insn);
         address -= form->size;
-        if (form->field && !reaches(prog, insn, address))
+        if (form->field && !reaches(prog, block, insn, address))
             result = (is_long_branch(prog, form) ? add_hop(m, insn, address) : widen(prog, block, i)) ? MENDED
                                                                                                       : BEYOND_REACH;
     }

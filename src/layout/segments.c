@@ -192,6 +192,10 @@ static void place_load(struct plan *plan, struct load *load)
 
 void place_sections(struct plan *plan)
 {
+    if (is_unlinked(&plan->prog->elf)) {
+        place_apart(plan);
+        return;
+    }
     u64 memory_end = 0;
     plan->file_end = header_size(plan);
     plan->unplaced = plan->prog->functions;

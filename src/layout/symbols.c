@@ -23,6 +23,12 @@ static void write_symbol(struct buffer *out, Elf64_Sym symbol)
     write_uint(out, 8, symbol.st_size);
 }
 
+/* In an object file, a symbol counts from the start of its section. */
+static u64 symbol_base(const struct program *prog, const struct section *section)
+{
+    return is_unlinked(&prog->elf) ? section->address : 0;
+}
+
 static Elf64_Sym moved_symbol(const struct writer *w, Elf64_Sym symbol, const struct symbol_place *place)
 {
     const struct program *prog = w->prog;
@@ -31,7 +37,7 @@ static Elf64_Sym moved_symbol(const struct writer *w, Elf64_Sym symbol, const st
     symbol.st_value = place_address(prog, place->at);
     if (symbol.st_shndx == SHN_UNDEF)
         return symbol;
-    if (symbol.st_shndx != SHN_ABS)
+    if (symbol.st_shndx < SHN_LORESERVE)
         symbol.st_shndx = (block ? section : &prog->elf.sections.at[symbol.st_shndx])->new_index;
     if (block && prog->arch->adjust_symbol)
         prog->arch->adjust_symbol(prog, &symbol, block);
@@ -45,14 +51,31 @@ static Elf64_Sym moved_symbol(const struct writer *w, Elf64_Sym symbol, const st
     if (place->descriptor) {
         symbol.st_value = address_of(prog, place->descriptor);
         symbol.st_shndx = prog->descriptors->new_index;
+        section = prog->descriptors;
     }
+    symbol.st_value -= symbol_base(prog, section);
     return symbol;
 }
 
 static void add_local(struct writer *w, u32 name, int type, const struct block *block, u64 size)
 {
-    write_symbol(w->symbols, (Elf64_Sym){ name, ELF64_ST_INFO(STB_LOCAL, type), STV_DEFAULT,
-                                          block->function->section->new_index, block->address, size });
+    const struct section *section = block->function->section;
+    write_symbol(w->symbols, (Elf64_Sym){ name, ELF64_ST_INFO(STB_LOCAL, type), STV_DEFAULT, section->new_index,
+                                          block->address - symbol_base(w->prog, section), size });
+}
+
+static void add_section_symbols(struct writer *w)
+{
+    for_each(section, &w->prog->elf.sections) {
+        u32 type = section->in.sh_type;
+        if (!section->new_index || (!is_allocated(section) && (type == SHT_RELA || type == SHT_SYMTAB ||
+                                                               type == SHT_STRTAB || type == SHT_GROUP)))
+            continue;
+        section->symbol = w->symbols->count / sizeof(Elf64_Sym);
+        write_symbol(w->symbols, (Elf64_Sym){ .st_info = ELF64_ST_INFO(STB_LOCAL, STT_SECTION),
+                                              .st_shndx = section->new_index,
+                                              .st_value = section->address - symbol_base(w->prog, section) });
+    }
 }
 
 static void add_mapping_symbols(struct writer *w)
@@ -142,6 +165,8 @@ static void write_symtab(struct writer *w)
     w->names = &table->strings->output;
     write_bytes(w->names, table->strings->bytes, table->strings->in.sh_size);
     write_symbol(w->symbols, (Elf64_Sym){ 0 });
+    if (prog->keeps_relocations)
+        add_section_symbols(w);
     if (prog->arch->code_mark)
         add_mapping_symbols(w);
     add_generated_symbols(w);
@@ -149,9 +174,10 @@ static void write_symtab(struct writer *w)
     u32 first_global = table->section->in.sh_info;
     table->section->in.sh_info = w->symbols->count / sizeof(Elf64_Sym);
     for (u32 i = 1; i < table->count; i++) {
-        const struct symbol_place *place = &prog->symtab[i];
+        struct symbol_place *place = &prog->symtab[i];
         if (place->is_dropped || (place->at.block && !test_bit(w->is_placed, place->at.block)))
             continue;
+        place->new_index = w->symbols->count / sizeof(Elf64_Sym);
         write_symbol(w->symbols, moved_symbol(w, table->at[i], place));
         table->section->in.sh_info += i < first_global;
     }

@@ -49,7 +49,7 @@ static u64 word_of(const struct program *prog, const struct data_ref *ref)
 void weaken_unused_descriptors(struct lifter *l)
 {
     struct program *prog = l->prog;
-    if (!prog->descriptors)
+    if (!prog->descriptors || is_unlinked(&prog->elf))
         return;
     u64 *used = find_used(l), words = prog->descriptors->in.sh_size / WORD;
     u32 *symbols = allocate(words + 1, sizeof *symbols), kept = 0;

@@ -1,4 +1,5 @@
 #include "lift/lifter.h"
+#include "object/words.h"
 
 static void free_lifter(struct lifter *l)
 {
@@ -29,6 +30,8 @@ void lift_program(struct program *prog, const string_vec *keep)
     struct lifter l = { .prog = prog };
     init_program(prog);
     place_symbols(prog);
+    if (is_unlinked(&prog->elf))
+        fill_data(prog);
     prog->arch->prepare(prog);
     prog->branch_reach = (u64)1 << prog->arch->branch_reach;
     read_frames(prog, &l.frames);
@@ -44,6 +47,8 @@ void lift_program(struct program *prog, const string_vec *keep)
     find_dead_ends(&l);
     follow_control(&l);
     separate_data(&l);
+    if (is_unlinked(&prog->elf))
+        require_closed_sections(&l);
     find_rigid_pieces(&l, keep);
 
     /* After this, nothing is known by its address. */

@@ -179,6 +179,14 @@ void add_data_ref(struct lifter *l, struct place at, unsigned field, target to);
 /* For linker-made code. Ignored where a relocation has already spoken. */
 void add_stub_reference(struct lifter *l, u64 address, unsigned field, u64 destination);
 
+/* unlinked.c */
+
+/* `insn` is NO_INSN outside code. Returns false for a word that is now as a linker would have left it. */
+bool read_unlinked_reloc(struct lifter *l, const struct section *section, u32 insn, const Elf64_Rela *rela,
+                         struct reloc_use use);
+void mark_exports(struct lifter *l);
+void require_closed_sections(const struct lifter *l);
+
 /* dynamic.c */
 
 void find_dynamic_words(struct lifter *l);
@@ -188,6 +196,7 @@ void read_dynamic_references(struct lifter *l);
 
 /* Says that control goes straight from the instruction to the function that the loader stores in a slot. */
 void mark_import(struct lifter *l, u32 insn, u64 slot);
+bool may_return_twice(const char *name);
 bool never_returns(const struct lifter *l, u32 call);
 
 /* trace.c: what a register holds just before an instruction, on every path to it. */

@@ -29,6 +29,11 @@ static const char *const never_return[] = { "abort",
 static const char *const return_twice[] = { "*setjmp*", "*vfork*", "*[tp]context*", "*savectx*", "*clone*",
                                             "syscall",  NULL };
 
+bool may_return_twice(const char *name)
+{
+    return matches_any(name, return_twice);
+}
+
 static const char *import_in(const struct lifter *l, u64 slot)
 {
     u32 id = find_interned(&l->word_ids, &slot, sizeof slot);
@@ -45,7 +50,7 @@ static const char *import_loaded_by(const struct lifter *l, u32 insn)
 
 static unsigned marks_for(const char *import)
 {
-    return matches_any(import, never_return) ? MARK_NO_RETURN : matches_any(import, return_twice) ? MARK_TWICE : 0;
+    return matches_any(import, never_return) ? MARK_NO_RETURN : may_return_twice(import) ? MARK_TWICE : 0;
 }
 
 void mark_import(struct lifter *l, u32 insn, u64 slot)

@@ -225,7 +225,7 @@ void find_pieces(struct lifter *l)
     reserve(&l->insns, code_size / 4 + 16);
     reserve(&l->scanned, code_size / 4 + 16);
 
-    if (l->prog->arch->find_stubs)
+    if (l->prog->arch->find_stubs && !is_unlinked(&l->prog->elf))
         l->prog->arch->find_stubs(l);
     extent_vec extents = declared_extents(l);
     reserve(&extents, 1);

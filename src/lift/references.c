@@ -264,7 +264,7 @@ static void read_reloc(struct reading *rd, const struct section *section, const 
     struct reloc r = { section, rela, .insn = NO_INSN };
     struct reloc_site site = { .type = ELF64_R_TYPE(rela->r_info) };
     u64 offset = rela->r_offset - section->in.sh_addr;
-    if (!site.type)
+    if (!site.type && !(is_unlinked(&prog->elf) && section->role == SECTION_CODE))
         return;
     if (offset >= section->in.sh_size || ELF64_R_SYM(rela->r_info) >= prog->elf.symtab.count)
         mismatch(&r);
@@ -279,6 +279,8 @@ static void read_reloc(struct reading *rd, const struct section *section, const 
         site.after = input_end(section) - r.spot.address - site.size;
     }
     r.use = prog->arch->classify_reloc(&site);
+    if (is_unlinked(&prog->elf) && read_unlinked_reloc(l, section, r.insn, rela, r.use))
+        return;
     if (r.use.role == RELOC_UNKNOWN)
         refuse("cannot follow relocation type %u at %#llx in %s; use a common code model, or leave it as it is",
                site.type, (unsigned long long)rela->r_offset, section->name);
@@ -319,6 +321,12 @@ void read_references(struct lifter *l)
     free(rd.assemblies.at);
     free(rd.waiting.at);
 
+    if (is_unlinked(elf)) {
+        mark_exports(l);
+        if (l->prog->arch->survey_object)
+            l->prog->arch->survey_object(l);
+        return;
+    }
     for_each(section, &elf->sections)
         if (section->role == SECTION_CODE)
             l->prog->arch->find_stub_references(l, section);

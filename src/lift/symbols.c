@@ -19,11 +19,11 @@ struct place symbol_place(const struct program *prog, const struct symbol_table 
     if (symbol->st_shndx == SHN_UNDEF)
         return value ? input_place(prog, value) : fixed;
 
-    if (symbol->st_shndx == SHN_ABS) {
+    if (symbol->st_shndx >= SHN_LORESERVE) {
         static const char *const mislabelled[] = { "_DYNAMIC", "_GLOBAL_OFFSET_TABLE_", "__GNU_EH_FRAME_HDR", NULL };
         bool is_address =
             ELF64_ST_TYPE(symbol->st_info) != STT_FILE && matches_any(symbol_name(table, symbol), mislabelled);
-        return is_address ? input_place(prog, value) : fixed;
+        return is_address && !is_unlinked(&prog->elf) ? input_place(prog, value) : fixed;
     }
 
     /* lld gives some section symbols a value, and yet counts their addends from the section's start. */

@@ -40,6 +40,9 @@ void count_detail(struct pass_run *run, const char *kind, u64 count);
 extern const struct pass all_passes[];
 const char *default_pipeline(bool smallest);
 
+/* Adds one file's tally to those of others. */
+void add_tally(tally_vec *tallies, const struct tally *more);
+
 tally_vec run_passes(struct program *prog, const struct options *options);
 
 void relax(struct pass_run *run);

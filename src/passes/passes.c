@@ -21,6 +21,13 @@ const char *default_pipeline(bool smallest)
     return "relax,prune,fold,outline,relax";
 }
 
+/* A pass is not listed until it is known to take a slot for an unknown address, and to keep sections apart. */
+static bool suits_objects(const struct pass *pass)
+{
+    static const char *const names[] = { "relax", "prune", "fold", "outline", "licm", "sink", "early-exit", NULL };
+    return matches_any(pass->name, names);
+}
+
 bool may_change(struct pass_run *run, const char *kind)
 {
     if (!run->changes_left)
@@ -50,6 +57,15 @@ static struct tally *tally_for(tally_vec *tallies, const struct pass *pass)
     return &last_of(tallies);
 }
 
+void add_tally(tally_vec *tallies, const struct tally *more)
+{
+    struct pass_run run = { .tally = tally_for(tallies, more->pass) };
+    run.tally->changes += more->changes;
+    run.tally->bytes_saved += more->bytes_saved;
+    for (const struct detail *detail = more->details; detail->kind; detail++)
+        count_detail(&run, detail->kind, detail->count);
+}
+
 tally_vec run_passes(struct program *prog, const struct options *options)
 {
     tally_vec tallies = { 0 };
@@ -62,7 +78,8 @@ tally_vec run_passes(struct program *prog, const struct options *options)
         set_progress("%s", pass->name);
         run.tally = tally_for(&tallies, pass);
         run.is_last = entry == &last_of(&options->passes);
-        pass->run(&run);
+        if (!is_unlinked(&prog->elf) || suits_objects(pass))
+            pass->run(&run);
 
         u64 new_size = code_size(prog);
         run.tally->bytes_saved += (i64)(size - new_size);

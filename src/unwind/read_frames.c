@@ -1,4 +1,6 @@
-/* The records of .eh_frame. Its emitted relocations are wrong with most linkers, so only its bytes are read. */
+/* The records of .eh_frame and .debug_frame. The former's emitted relocations are wrong with most linkers, so only its
+ * bytes are read. */
+#include "elf/debug_sections.h"
 #include "support/diag.h"
 #include "unwind/cfi.h"
 #include "unwind/read.h"
@@ -8,7 +10,7 @@
 
 static _Noreturn void unreadable(const char *what)
 {
-    refuse("cannot read .eh_frame: %s; link it again, or leave it as it is", what);
+    refuse("cannot read .eh_frame or .debug_frame: %s; link it again, or leave it as it is", what);
 }
 
 u64 read_pointer(struct reader *in, const struct section *section, u8 encoding)
@@ -33,7 +35,8 @@ static struct cie read_cie(struct program *prog, const struct section *section, 
                        .data_factor = record->data_alignment_factor,
                        .lsda_encoding = DW_EH_PE_omit,
                        .has_augmentation = record->augmentation[0] == 'z' };
-    struct row row = { .return_column = record->return_address_register };
+    struct row row = { .return_column = record->return_address_register,
+                       .traits = is_allocated(section) ? 0 : TRAIT_FOR_DEBUGGER };
     struct reader data = { .big_endian = prog->elf.big_endian };
     if (cie.has_augmentation) {
         data.at = record->augmentation_data;
@@ -90,11 +93,14 @@ static struct fde read_fde(const struct program *prog, const struct section *sec
 
 static void read_records(struct program *prog, const struct section *section, struct frames *frames)
 {
-    Elf_Data data = { .d_buf = section->bytes, .d_size = section->in.sh_size };
+    struct reader in =
+        is_allocated(section) ? contents_of_section(&prog->elf, section) : unpacked_contents(&prog->elf, section);
+    Elf_Data data = { .d_buf = (void *)in.at, .d_size = in.end - in.at };
     struct interner cie_offsets = { 0 };
+    u32 first_cie = frames->cies.count;
     for (Dwarf_Off offset = 0, next; offset + 4 <= data.d_size; offset = next) {
         Dwarf_CFI_Entry entry;
-        int status = dwarf_next_cfi(prog->elf.header.e_ident, &data, true, offset, &next, &entry);
+        int status = dwarf_next_cfi(prog->elf.header.e_ident, &data, is_allocated(section), offset, &next, &entry);
         if (status < 0)
             unreadable(dwarf_errmsg(-1));
         if (status > 0) {
@@ -107,12 +113,12 @@ static void read_records(struct program *prog, const struct section *section, st
             u32 id = find_interned(&cie_offsets, &entry.fde.CIE_pointer, sizeof offset);
             if (!id)
                 unreadable("an FDE has no CIE");
-            struct fde fde = read_fde(prog, section, &frames->cies.at[id - 1], &entry.fde);
-            fde.cie = id - 1;
+            struct fde fde = read_fde(prog, section, &frames->cies.at[first_cie + id - 1], &entry.fde);
+            fde.cie = first_cie + id - 1;
 
             /* Those of discarded and empty functions stay behind. */
             const struct section *code = section_at(&prog->elf, fde.start);
-            if (code && code->role == SECTION_CODE && fde.start < fde.end) {
+            if (code && code->role == SECTION_CODE && fde.start < fde.end && (fde.start || is_allocated(section))) {
                 fde.end = MIN(fde.end, input_end(code));
                 push(&frames->fdes, fde);
             }
@@ -127,13 +133,34 @@ static int compare_fdes(const void *a, const void *b)
     return x->start != y->start ? COMPARE(x->start, y->start) : COMPARE(x->program.at, y->program.at);
 }
 
+static int compare_overlapping(const void *a, const void *b)
+{
+    const struct fde *x = a, *y = b;
+    return x->end <= y->start ? -1 : x->start >= y->end;
+}
+
+/* These are read even if the debug information will be stripped, so that the code comes out the same. */
+static void read_debug_frames(struct program *prog, struct frames *frames)
+{
+    const struct section *section = debug_section(&prog->elf, ".debug_frame");
+    if (!section)
+        return;
+    u32 known = frames->fdes.count, kept = known;
+    read_records(prog, section, frames);
+    for (const struct fde *fde = frames->fdes.at + known; fde < frames->fdes.at + frames->fdes.count; fde++)
+        if (!bsearch(fde, frames->fdes.at, known, sizeof *fde, compare_overlapping))
+            frames->fdes.at[kept++] = *fde;
+    frames->fdes.count = kept;
+    sort(&frames->fdes, compare_fdes);
+}
+
 void read_frames(struct program *prog, struct frames *frames)
 {
     const struct section *section = section_with_role(&prog->elf, SECTION_FRAMES);
-    if (!section)
-        return;
-    read_records(prog, section, frames);
+    if (section)
+        read_records(prog, section, frames);
     sort(&frames->fdes, compare_fdes);
+    read_debug_frames(prog, frames);
 
     u32 kept = 0;
     for_each(fde, &frames->fdes) {

@@ -172,6 +172,8 @@ static void add_block(struct cutter *c, const struct block *block)
     const struct program *prog = c->prog;
     const struct insn *end = block->insns + block->count, *next;
     u64 address = block->address;
+    if (block == block->function->first || block->is_shared)
+        push(&c->w->entries, address);
     for (const struct insn *insn = block->insns; insn < end; insn = next) {
         bool is_listed = !insn->region || prog->regions.at[insn->region].is_listed;
         u64 start = address;
@@ -225,6 +227,7 @@ void write_stretches(struct table_writer *w)
     }
     if (c.open.rows.count)
         write_fde(w, &c.open);
+    free(w->entries.at);
     free(c.open.rows.at);
     free(c.open.sites.at);
     free(c.part.rows.at);

@@ -18,8 +18,8 @@ struct rule {
     i64 value;
 };
 
-/* What only a CIE can say. */
-enum frame_trait { TRAIT_SIGNAL = 1, TRAIT_B_KEY = 2, TRAIT_TAGGED_STACK = 4 };
+/* What only a CIE can say. The last marks a row from .debug_frame, which the running program cannot see. */
+enum frame_trait { TRAIT_SIGNAL = 1, TRAIT_B_KEY = 2, TRAIT_TAGGED_STACK = 4, TRAIT_FOR_DEBUGGER = 8 };
 
 enum { MAX_RULES = 160 };
 

@@ -7,6 +7,9 @@
 /* Fills the output of those sections, for the present addresses. Returns false if a pointer is out of reach. */
 bool write_unwind_tables(struct program *prog);
 
+/* Gives .debug_frame the rows that .eh_frame does not have. Call it after layout. */
+void write_debug_frames(struct program *prog, struct section *section);
+
 /* The rest is for this folder only. */
 
 /* An entry of an LSDA. */
@@ -32,8 +35,12 @@ struct table_writer {
     struct interner cies, lsdas;
     u32_vec cie_offsets, lsda_offsets; /* By id - 1. */
     struct buffer sites, scratch;
-    change_vec fdes; /* The start and the offset of each. */
+    change_vec fdes;  /* The start and the offset of each. */
+    vec(u64) entries; /* Of the functions so far, and of their shared parts, in order. */
     bool out_of_reach;
+
+    /* If not null, only .debug_frame is written, and to this. */
+    struct debug_frames *debug_frames;
 };
 
 /* stretches.c */
@@ -42,14 +49,22 @@ void write_stretches(struct table_writer *w);
 
 /* write_frames.c */
 
+i64 data_factor_for(const struct program *prog, const struct stretch *stretch);
+void write_first_row(struct buffer *out, const struct program *prog, i64 data_factor);
 void write_fde(struct table_writer *w, const struct stretch *stretch);
+
+size_t pointer_size(const struct table_writer *w, const struct section *section);
 
 /* Stores a pointer in bytes that the section's output already has. */
 void patch_pointer(struct table_writer *w, struct section *section, u32 offset, u64 address);
 
+/* write_debug_frames.c */
+
+void write_debug_fde(struct table_writer *w, const struct stretch *stretch);
+
 /* write_program.c */
 
-void write_cfi_program(struct buffer *out, const struct program *prog, const change_vec *rows, i64 data_factor);
+void write_cfi_program(struct buffer *out, const struct table_writer *w, const change_vec *rows, i64 data_factor);
 
 /* write_regions.c */
 

@@ -2,11 +2,21 @@
 #include "arch.h"
 #include "unwind/write.h"
 
+size_t pointer_size(const struct table_writer *w, const struct section *section)
+{
+    bool is_wide = section == w->exceptions && is_unlinked(&w->prog->elf) && w->prog->arch->has_wide_type_pointers;
+    return is_wide ? 8 : POINTER_SIZE;
+}
+
 void patch_pointer(struct table_writer *w, struct section *section, u32 offset, u64 address)
 {
     i64 distance = address ? (i64)(address - section->address - offset) : 0;
     w->out_of_reach |= !fits_signed(distance, 8 * POINTER_SIZE);
-    store_uint(section->output.at + offset, POINTER_SIZE, section->output.big_endian, distance);
+    size_t size = pointer_size(w, section);
+    store_uint(section->output.at + offset, size, section->output.big_endian, distance);
+    if (w->prog->keeps_relocations && section != w->index)
+        push(&section->words,
+             (struct loose_word){ address, .offset = offset, .field = size == 8 ? FIELD_REL64 : FIELD_REL32 });
 }
 
 static void write_pointer(struct table_writer *w, struct section *section, u64 address)
@@ -26,6 +36,21 @@ static void end_record(struct buffer *out, u32 start)
     while (out->count % 4)
         push(out, DW_CFA_nop);
     store_uint(out->at + start, 4, out->big_endian, out->count - start - 4);
+}
+
+void write_first_row(struct buffer *out, const struct program *prog, i64 data_factor)
+{
+    static const struct row undefined = { .cfa_expression = UINT32_MAX };
+    const struct row *first = prog->arch->entry_row;
+    write_row_change(out, prog, (struct cfi_style){ first, data_factor }, &undefined, first);
+}
+
+i64 data_factor_for(const struct program *prog, const struct stretch *stretch)
+{
+    for_each(change, &stretch->rows)
+        if (!has_usual_offsets(row_of(prog, change->id)))
+            return -1;
+    return USUAL_DATA_FACTOR;
 }
 
 struct cie_key {
@@ -63,9 +88,7 @@ static void write_cie(struct table_writer *w, const struct cie_key *key)
         push(out, POINTER_ENCODING);
     push(out, POINTER_ENCODING);
 
-    static const struct row undefined = { .cfa_expression = UINT32_MAX };
-    const struct row *first = w->prog->arch->entry_row;
-    write_row_change(out, w->prog, (struct cfi_style){ first, key->data_factor }, &undefined, first);
+    write_first_row(out, w->prog, key->data_factor);
     end_record(out, start);
 }
 
@@ -83,12 +106,13 @@ void write_fde(struct table_writer *w, const struct stretch *stretch)
 {
     const struct handler_table *table = &w->prog->handler_tables.at[stretch->table];
     const struct row *row = row_of(w->prog, stretch->rows.at->id);
+    if (w->debug_frames)
+        write_debug_fde(w, stretch);
+    if (w->debug_frames || (row->traits & TRAIT_FOR_DEBUGGER))
+        return;
     u64 lsda = write_lsda(w, stretch);
     struct cie_key key = { table->personality, lsda != 0,          table->is_indirect,
-                           row->traits,        row->return_column, USUAL_DATA_FACTOR };
-    for_each(change, &stretch->rows)
-        if (!has_usual_offsets(row_of(w->prog, change->id)))
-            key.data_factor = -1;
+                           row->traits,        row->return_column, (i32)data_factor_for(w->prog, stretch) };
 
     struct buffer *out = &w->frames->output;
     u32 cie = cie_offset(w, &key), start = begin_record(out);
@@ -98,7 +122,7 @@ void write_fde(struct table_writer *w, const struct stretch *stretch)
     write_uleb(out, lsda ? POINTER_SIZE : 0);
     if (lsda)
         write_pointer(w, w->frames, lsda);
-    write_cfi_program(out, w->prog, &stretch->rows, key.data_factor);
+    write_cfi_program(out, w, &stretch->rows, key.data_factor);
     end_record(out, start);
     push(&w->fdes, (struct change){ stretch->start, start });
 }
@@ -120,7 +144,7 @@ static struct section *emptied(struct program *prog, enum section_role role)
 {
     struct section *section = section_with_role(&prog->elf, role);
     if (section)
-        section->output.count = 0;
+        section->output.count = section->words.count = 0;
     return section;
 }
 

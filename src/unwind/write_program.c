@@ -1,4 +1,4 @@
-/* The opcodes of one FDE. Where a row comes back, as after an epilogue or at the start of the next function, the
+/* The opcodes of one FDE. Where a row comes back, as after an epilogue, the
  * unwinder can remember it in one byte and restore it in another. Such pairs must nest, so we choose the set that saves
  * most. */
 #include "arch.h"
@@ -54,15 +54,31 @@ static void choose_between(struct step *steps, u32 first, u32 last, int depth)
     }
 }
 
-/* Unwinders disagree on whether args_size is remembered. `out` is left as it was. */
-static void weigh_pair(struct buffer *out, const struct program *prog, struct cfi_style style, const struct change *rows,
-                       struct step *steps, u32 end)
+/* GDB runs a program up to the function's entry, forgets what was remembered, and goes on. */
+static bool spans_entry(const struct table_writer *w, u64 remembered_at, u64 restored_at)
 {
+    u32 low = 0, high = w->entries.count;
+    while (low < high) {
+        u32 middle = (low + high) / 2;
+        if (w->entries.at[middle] < remembered_at)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < w->entries.count && w->entries.at[low] < restored_at;
+}
+
+/* Unwinders disagree on whether args_size is remembered. `out` is left as it was. */
+static void weigh_pair(struct buffer *out, const struct table_writer *w, struct cfi_style style,
+                       const struct change *rows, struct step *steps, u32 end)
+{
+    const struct program *prog = w->prog;
     u32 since = 2;
     while (since <= MIN(end, LONGEST_PAIR) && rows[end - since].id != rows[end].id)
         since++;
     const struct row *from = row_of(prog, rows[end - 1].id), *to = row_of(prog, rows[end].id);
-    if (since > MIN(end, LONGEST_PAIR) || from->args_size || to->args_size)
+    if (since > MIN(end, LONGEST_PAIR) || from->args_size || to->args_size ||
+        spans_entry(w, rows[end - since + 1].address, rows[end].address))
         return;
     u32 start = out->count;
     write_row_change(out, prog, style, from, to);
@@ -71,16 +87,18 @@ static void weigh_pair(struct buffer *out, const struct program *prog, struct cf
     if (size <= PAIR_SIZE)
         return;
     for (int depth = 1; depth <= DEEPEST; depth++)
-        steps[end].gain[depth] = size - PAIR_SIZE + (depth > 1 ? best_between(steps, end - since + 1, end - 1, depth - 1) : 0);
+        steps[end].gain[depth] =
+            size - PAIR_SIZE + (depth > 1 ? best_between(steps, end - since + 1, end - 1, depth - 1) : 0);
     steps[end].since = since;
 }
 
-void write_cfi_program(struct buffer *out, const struct program *prog, const change_vec *rows, i64 data_factor)
+void write_cfi_program(struct buffer *out, const struct table_writer *w, const change_vec *rows, i64 data_factor)
 {
+    const struct program *prog = w->prog;
     struct cfi_style style = { prog->arch->entry_row, data_factor };
     struct step *steps = allocate(rows->count, sizeof *steps);
     for (u32 i = 2; i < rows->count; i++)
-        weigh_pair(out, prog, style, rows->at, steps, i);
+        weigh_pair(out, w, style, rows->at, steps, i);
     choose_between(steps, 0, rows->count - 1, DEEPEST);
     for (u32 i = rows->count; i--;)
         if (steps[i].depth > 1)

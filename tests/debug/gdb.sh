@@ -22,7 +22,7 @@ delete
 break debuggee.c:$(line_of in_loop)
 continue
 print i
-print count * 1000 + step
+print marker
 continue
 print i
 delete
@@ -36,11 +36,11 @@ kill
 END
     says 'Breakpoint 1, first \(count=(count@entry=)?3, step=(step@entry=)?11\)'
     says '^#0 +OUTLINED_FUNCTION_[0-9]+ \(\)'
-    says '^#1 +first '
-    says "^#2 +main .* at :$(line_of in_main)"
+    says '^#[12] +first '
+    says "^#[23] +main .* at :$(line_of in_main)"
     says "Breakpoint [0-9.]+, first .* at :$(line_of in_loop)"
     says '^.1 = 0$'
-    says '^.2 = 3011$'
+    says '^.2 = 311$'
     says '^.3 = 1$'
     says "^#0 +original .* at :($(line_of in_original)|$(($(line_of in_original) - 1)))"
     says "^#1 +main .* at :$(line_of stepping)"

@@ -53,15 +53,16 @@ WORKER(fifth, 5)
 
 OPAQUE int first(int count, int step)
 {
+    volatile int marker = count * 100 + step;
     int total = record(step, count, 1, 1); /* first_line */
     STIR();                                /* stirring */
     total += count * step;                 /* after_stirring */
     total += twice(count);                 /* inlining */
     STIR();
     STIR();
-    for (int i = 0; i < count; i++)
-        total += record(i, total, step, 3);                      /* in_loop */
-    return record(total, count, step, 4) + total + count + step; /* last_line */
+    for (long i = 0; i < count; i++)
+        total += record((int)i, total, step, 3);                          /* in_loop */
+    return record(total, count, step, 4) + total + count + step + marker; /* last_line */
 }
 
 OPAQUE int original(int value)

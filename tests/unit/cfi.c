@@ -45,7 +45,7 @@ START_TEST(round_trip)
     for (unsigned seed = 1, trial = 0; trial < 5000; trial++) {
         struct fde fde = { .end = random_changes(&prog, &seed, &written) };
         out.count = 0;
-        write_cfi_program(&out, &prog, &written, USUAL_DATA_FACTOR);
+        write_cfi_program(&out, &(struct table_writer){ .prog = &prog }, &written, USUAL_DATA_FACTOR);
         push(&out, DW_CFA_nop);
         fde.program = (struct reader){ .at = out.at, .end = out.at + out.count };
         read_rows(&prog, &frames, &fde, &read);
