@@ -1,6 +1,8 @@
 /* Places functions and blocks inside a section. */
+#include "analysis/graph.h"
 #include "arch.h"
 #include "layout/plan.h"
+#include "support/bitset.h"
 
 /* Alignments are kept modulo a power of two, so the present address is as good a model as the input's. */
 u64 start_of(const struct program *prog, const struct block *block, u64 cursor)
@@ -90,10 +92,30 @@ static void drain(struct orderer *o, u32 most)
     }
 }
 
-static struct chain chain_from(struct function *first)
+/* A bitset of the functions from which a short jump, or to which one, passes through the next. */
+static u64 *find_short_links(const struct program *prog)
+{
+    u64 *links = new_bitset(prog->function_count);
+    for_each_function(function, prog)
+        for (const struct block *block = function->first; block && prog->arch->resize_jump; block = block->next) {
+            const struct insn *jump = last_insn(block);
+            const struct block *to = jump ? branch_target(prog, jump) : NULL;
+            if (!to || to->function == function || to->function->section != function->section ||
+                field_of(prog->arch, form_of(prog, jump)->field)->reach >= prog->arch->branch_reach)
+                continue;
+            const struct function *from = to->address < block->address ? to->function : function;
+            const struct function *last = from == function ? to->function : function;
+            for (; from && from != last && from->end <= last->end; from = from->next)
+                set_bit(links, from->id);
+        }
+    return links;
+}
+
+static struct chain chain_from(struct function *first, const u64 *short_links)
 {
     struct chain chain = { first, first };
-    while (is_tied_to_next(chain.last))
+    while (is_tied_to_next(chain.last) ||
+           (test_bit(short_links, chain.last->id) && !chain.last->next->first->alignment))
         chain.last = chain.last->next;
     return chain;
 }
@@ -102,11 +124,12 @@ static struct chain chain_from(struct function *first)
  * section stays first, since the section's address may be all that names it. */
 void order_functions(struct program *prog)
 {
+    u64 *short_links = find_short_links(prog);
     for (struct function *next = prog->functions; next;) {
-        struct orderer o = { prog, .last = chain_from(next).last };
+        struct orderer o = { prog, .last = chain_from(next, short_links).last };
         o.cursor = o.last->end;
         for (next = o.last->next; next && next->section == o.last->section;) {
-            struct chain chain = chain_from(next);
+            struct chain chain = chain_from(next, short_links);
             next = chain.last->next;
 
             /* Neighbours that share an FDE stay neighbours. */
@@ -120,4 +143,5 @@ void order_functions(struct program *prog)
         drain(&o, 0);
         o.last->next = next;
     }
+    free(short_links);
 }

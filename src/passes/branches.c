@@ -31,6 +31,8 @@ static bool can_branch_to(const struct program *prog, const struct block *from, 
                           const struct block *to)
 {
     unsigned reach = field_of(prog->arch, form_of(prog, insn)->field)->reach;
+    if (prog->arch->resize_jump)
+        return true;
     return is_near(prog, from, to->id, reach) || (to->function == from->function && !to->function->has_tables);
 }
 

@@ -86,6 +86,8 @@ void relax(struct pass_run *run)
             delete_nops(run, block);
     shorten_branches(run);
     size_jumps(run->prog);
-    if (run->is_last && run->prog->arch->resize_jump)
+    if (run->is_last && run->prog->arch->resize_jump) {
+        order_for_short_jumps(run);
         borrow_nearby_endings(run);
+    }
 }
