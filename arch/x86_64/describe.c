@@ -307,11 +307,7 @@ static void describe_branch(struct form *form, const struct decoded *d, enum ins
     form->base = general_register(to);
     form->offset = 0;
 
-    /* The call through a TLS descriptor keeps even the register that a PLT entry may use. */
-    if (is_call(form) && is_memory(to) && to->mem.base == ZYDIS_REGISTER_RAX && !to->mem.disp.has_displacement)
-        form->reads |= reg_bit(X86_R11);
-
-    /* So may a switch with a case in its cold part, which looks like a tail call. */
+    /* This looks like a tail call, but may be a switch with a case in its cold part, which may read any register. */
     if (form->kind == INSN_JUMP_INDIRECT && form->field == X86_DISP32)
         form->reads |= reg_bit(X86_R11);
 }

@@ -121,3 +121,27 @@ const struct arch x86_64 = {
     .resize_jump = x86_resize_jump,
     .widen = x86_widen,
 };
+
+static bool has_tls_descriptors(const struct elf_file *elf)
+{
+    for_each(section, &elf->sections) {
+        if (!is_allocated(section) || section->in.sh_type != SHT_RELA)
+            continue;
+        struct relocations relocations = relocations_in(elf, section);
+        for_each(rela, &relocations)
+            if (ELF64_R_TYPE(rela->r_info) == R_X86_64_TLSDESC)
+                return true;
+    }
+    return false;
+}
+
+const struct arch *x86_64_for(const struct elf_file *elf)
+{
+    static struct arch own;
+    own = x86_64;
+
+    /* A call through a descriptor keeps even the register that a PLT entry may use. */
+    if (has_tls_descriptors(elf))
+        own.never_passed &= ~reg_bit(X86_R11);
+    return &own;
+}

@@ -4,3 +4,6 @@
 #include "arch.h"
 
 extern const struct arch x86_64;
+
+/* The same, with what the file changes. */
+const struct arch *x86_64_for(const struct elf_file *elf);
