@@ -1,6 +1,8 @@
 /* What the emitted relocations mean. A linker that relaxes an instruction often leaves its relocation as it was. */
 #include "ppc64/words.h"
 
+enum { THREAD_POINTER = 13 };
+
 static const struct reloc_use uses[] = {
     [R_PPC64_ADDR64] = { RELOC_DIRECT, FIELD_ABS64 },
     [R_PPC64_UADDR64] = { RELOC_DIRECT, FIELD_ABS64 },
@@ -91,10 +93,11 @@ static unsigned field_left(const struct reloc_site *site, unsigned named)
     case FIELD_BRANCH:
     case FIELD_SHORT_BRANCH:
     case FIELD_PC34:
-    case FIELD_TOC_HIGH:
         return measured == named ? named : FIELD_NONE;
+    case FIELD_TOC_HIGH:
+        return opcode_of(word) == OP_ADDIS && ra_of(word) != THREAD_POINTER ? named : FIELD_NONE;
     case FIELD_TOC:
-        return ra_of(word) == PPC_TOC ? named : FIELD_NONE;
+        return ra_of(word) == THREAD_POINTER ? FIELD_NONE : named;
     case FIELD_TOC_LOW:
         if (opcode_of(word) == OP_ADDIS)
             return FIELD_NONE;
@@ -115,6 +118,8 @@ struct reloc_use ppc64_classify_reloc(const struct reloc_site *site)
     if (site->size < 4)
         return (struct reloc_use){ .role = RELOC_UNKNOWN };
     use.field = field_left(site, use.field);
+    if (use.field == FIELD_TOC && ra_of(word_in(site->insn)) != PPC_TOC)
+        return (struct reloc_use){ .role = RELOC_UNKNOWN };
     return use.field ? use : (struct reloc_use){ .role = RELOC_IGNORED };
 }
 

@@ -185,8 +185,9 @@ u32 ppc64_invert(struct program *prog, u32 jump);
 unsigned own_scratch(const struct form *form);
 void emit_toc_pair(struct emitter *out, const struct insn *insn, unsigned scratch);
 
-/* relax.c and padding.c */
+/* toc.c, relax.c and padding.c */
 
+void ppc64_settle_toc(struct pass_run *run);
 void ppc64_relax(struct pass_run *run);
 void ppc64_adjust_symbol(const struct program *prog, Elf64_Sym *symbol, const struct block *block);
 bool ppc64_add_padding(struct program *prog, struct function *function);

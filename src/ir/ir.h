@@ -152,6 +152,7 @@ struct program {
     vec(struct known_slot) known_slots; /* In order of `slot`. */
     struct symbol_place *symtab, *dynsym;
     target entry, anchor;
+    u32 anchor_alignment; /* If it needs more than its section has. */
     const struct section *descriptors; /* Where pointers to functions point, if not at their code. */
     vec(struct symbol_ref) symbol_refs;
 

@@ -106,12 +106,18 @@ struct run {
     u64 alignment;
 };
 
+static u64 alignment_of(const struct program *prog, const struct section *section)
+{
+    bool holds_anchor = prog->anchor_alignment && target_place(prog, prog->anchor)->section == section->index;
+    return MAX(section->in.sh_addralign, holds_anchor ? prog->anchor_alignment : 0);
+}
+
 static struct run run_at(const struct plan *plan, const struct load *load, u32 first, u64 old_cursor)
 {
     struct section *const *sections = plan->sections.at;
     struct run run = { first, first, load->keeps_offsets ? page_size(load) : 1 };
     do
-        run.alignment = MAX(run.alignment, sections[run.end]->in.sh_addralign);
+        run.alignment = MAX(run.alignment, alignment_of(plan->prog, sections[run.end]));
     while (++run.end < load->end && !is_rebuilt(sections[first]) && !is_rebuilt(sections[run.end]));
 
     /* A wider gap than alignment explains comes from a linker script, and so may the alignment. */

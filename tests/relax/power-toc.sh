@@ -36,6 +36,12 @@ proc f\n
     blr
 endproc f\n
 .endr
+
+# No relocation describes this, so r2 stays where it is.
+proc miss
+    ld 4, -32768(2)
+    blr
+endproc miss
 .data
 cell: .long 0
 END
@@ -45,6 +51,16 @@ not has_insn before.small f0 '\(r2\)|stdu'
 not has_insn before.small f6 '\(r2\)|stdu'
 has_insn before.small '__pleat_veneer_.*' 'stdu r1,-304'
 [ "$(file_size before.stripped)" -le $(($(loaded_size before.stripped) + 8192)) ]
+
+# r2 goes to the strings, if they are what the code names most.
+build strings <<'END'
+#define PRINT(i) printf("%u is " #i "\n", x + p[i]); printf(#i " of %u\n", p[i]); printf("%u: " #i, x); printf(#i "%u", x);
+#define DEFINE(n) SUBJECT(n) { INNER8(PRINT) return x + n; }
+REP8(DEFINE)
+END
+survives strings --passes=relax
+has_insn strings f0 'addis r[3-9],r2'
+not has_insn strings.small f0 'addis r[0-9]+,r2'
 
 # Without RELRO nothing comes between them.
 cc before.s "$programs/driver.c" -Wl,-z,norelro -o near
