@@ -288,7 +288,8 @@ static u32 read_insn(const struct scan *s, u32 insn)
             note_slot(s, insn, end, read_address(l->prog->arch, field, &spot));
     } else if ((word & 0xfe800003) == (BCL_NEXT & 0xfe800003)) {
         make_rigid(s->piece, "takes its own address");
-        if (word == BCL_NEXT && is_x_form(word_of(s, insn + 2), MTLR) && insn > s->piece->first && !s->piece->is_plt)
+        if (word == BCL_NEXT && (word_of(s, insn + 2) & ~x_form(0, 31, 0, 0)) == MTLR && insn > s->piece->first &&
+            !s->piece->is_plt)
             read_pc_stub(s, insn + 3, rt_of(word_of(s, insn + 1)), 8);
     } else if (word == d_form(OP_LD, PPC_TOC, 12, -8) && insn && piece_of(l, insn - 1)->section == s->piece->section) {
         glue(l, insn - 1, insn, "unusual global entry");
