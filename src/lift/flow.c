@@ -118,14 +118,16 @@ static void adopt_table(struct flow *f, u32 jump, const struct switch_shape *sha
     }
 }
 
-/* One table's start is often the proof of another's end, so a jump that fails is tried again. */
+/* One table's start is often the proof of another's end, so a jump that fails is tried again. The last attempt is for a
+ * table that is the only way to the jump through the next one. */
 static void follow_tables(struct flow *f)
 {
-    enum { ATTEMPTS = 2 };
+    enum { ATTEMPTS = 3 };
     struct lifter *l = f->l;
     for (int attempt = 0; attempt < ATTEMPTS; attempt++)
         for (u32 i = 0; i < l->indirect_jumps.count; i++) {
             u32 jump = l->indirect_jumps.at[i];
+            f->boundaries.is_hopeful = attempt == ATTEMPTS - 1;
             struct switch_shape shape;
             struct jump_table table;
             if (is_unresolved_jump(l, jump) && read_switch(l, &f->boundaries, jump, &shape, &table)) {
@@ -135,9 +137,22 @@ static void follow_tables(struct flow *f)
         }
 }
 
+/* If only the hope made it readable, it may be longer than we took it to be, so its words are left as distances. */
+static void drop_hopeful_table(struct flow *f, u32 jump, struct jump_table *adopted)
+{
+    struct switch_shape shape;
+    struct jump_table table = { 0 };
+    f->boundaries.is_hopeful = true;
+    if (read_switch(f->l, &f->boundaries, jump, &shape, &table) && covers(adopted, &table))
+        adopted->targets.count = 0;
+    f->boundaries.is_hopeful = false;
+    free(table.targets.at);
+}
+
 static void check_tables(struct flow *f)
 {
     struct lifter *l = f->l;
+    f->boundaries.is_hopeful = false;
     for_each(jump, &l->indirect_jumps) {
         struct jump_table *adopted = target_table(l->prog, l->insns.at[*jump].target), table = { 0 };
         struct switch_shape shape;
@@ -148,6 +163,7 @@ static void check_tables(struct flow *f)
             piece_of(l, *jump)->has_tables |= table.width < 4;
         } else {
             make_rigid(piece_of(l, *jump), "jump table not understood");
+            drop_hopeful_table(f, *jump, adopted);
         }
         free(table.targets.at);
     }

@@ -215,6 +215,7 @@ u32 sole_predecessor(const struct lifter *l, u32 insn);
 struct boundaries {
     vec(u64) symbols, references; /* Sorted addresses outside the code. */
     struct interner tables;       /* The addresses at which we have seen jump tables start. */
+    bool is_hopeful;              /* Any named distance is taken for such a start, to be proved later. */
 };
 
 void find_boundaries(const struct lifter *l, struct boundaries *boundaries);

@@ -96,7 +96,7 @@ static bool is_other_table(const struct candidate *c, const struct boundaries *b
     for (u64 address = named; address < end && distance_at(c->l, address); address += c->shape->width)
         if (!case_at(c, address))
             return true;
-    return find_interned(&b->tables, &named, sizeof named);
+    return find_interned(&b->tables, &named, sizeof named) || (b->is_hopeful && distance_at(c->l, named));
 }
 
 static bool read_cases_in_data(const struct candidate *c, const struct boundaries *b, u64 start,
