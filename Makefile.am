@@ -1,5 +1,5 @@
 # The CPUs that the tests, the benchmarks and the demo cover.
-TARGETS = aarch64
+TARGETS = aarch64 ppc64le ppc64 x86_64
 
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/src -I$(srcdir)/arch $(DEPS_CFLAGS)
 AM_CFLAGS = -std=c11 -Wall -Wextra $(WERROR)

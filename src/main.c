@@ -3,6 +3,7 @@
 #include "support/diag.h"
 #include "support/progress.h"
 
+#include <errno.h>
 #include <signal.h>
 
 static int shrink_if_supported(const struct input *input, const struct options *options, struct outcome *outcome)
@@ -22,12 +23,15 @@ static int shrink_if_supported(const struct input *input, const struct options *
 static void process(const char *path, const struct options *options)
 {
     set_progress("waiting for another run on this file");
-    struct input input = open_input(path);
+    struct input input = open_input(path, options->output);
     struct outcome outcome = { 0 };
     int contents = shrink_if_supported(&input, options, &outcome);
     contents = strip_file(contents, &options->strip);
-    report_outcome(&input, contents, options, &outcome);
+    const char *stats = report_outcome(&input, contents, options, &outcome);
     install_output(&input, contents, options->output, options->keep_dates);
+    hide_progress();
+    if (fputs(stats, stdout) == EOF || fflush(stdout) != 0)
+        give_up("cannot print: %s; check standard output", strerror(errno));
 }
 
 int main(int argc, char **argv)

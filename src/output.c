@@ -36,12 +36,21 @@ static bool names_input(const char *path, const struct input *input)
     return stat(path, &status) == 0 && is_same_file(&status, &input->status);
 }
 
-struct input open_input(const char *path)
+/* Another hard link to the input does not count: -o must leave the input alone. */
+static bool is_in_place(const char *path, const char *output)
 {
+    char real_path[PATH_MAX], real_output[PATH_MAX];
+    return !output ||
+           (realpath(path, real_path) && realpath(output, real_output) && strcmp(real_path, real_output) == 0);
+}
+
+struct input open_input(const char *path, const char *output)
+{
+    int lock = is_in_place(path, output) ? LOCK_EX : LOCK_SH;
     for (struct input input = { .path = path };; close(input.descriptor)) {
         input.descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
         if (input.descriptor >= 0)
-            flock(input.descriptor, LOCK_EX); /* Where there are no locks, require_unchanged still guards. */
+            flock(input.descriptor, lock); /* Where there are no locks, require_unchanged still guards. */
         if (input.descriptor < 0 || fstat(input.descriptor, &input.status) != 0)
             give_up("%s; check the name and its permissions", strerror(errno));
         if (!S_ISREG(input.status.st_mode))
@@ -186,18 +195,11 @@ static void install_in_place(const struct input *input, int contents, struct ide
     sigprocmask(SIG_SETMASK, &before, NULL);
 }
 
-/* Another hard link to the input does not count: -o must leave the input alone. */
-static bool is_same_name(const char *a, const char *b)
-{
-    char real_a[PATH_MAX], real_b[PATH_MAX];
-    return realpath(a, real_a) && realpath(b, real_b) && strcmp(real_a, real_b) == 0;
-}
-
 void install_output(const struct input *input, int contents, const char *output, bool keep_dates)
 {
     struct identity identity = { .status = input->status, .keeps_dates = keep_dates };
     require_unchanged(input);
-    if (output && !is_same_name(output, input->path))
+    if (!is_in_place(input->path, output))
         install_new(output, contents, &identity);
     else if (contents != input->descriptor)
         install_in_place(input, contents, &identity);

@@ -10,8 +10,8 @@ struct input {
     struct stat status;
 };
 
-/* Waits until no other run has the file, and keeps them waiting until this process ends. */
-struct input open_input(const char *path);
+/* A run that rewrites the file in place has it to itself, until its process ends. Others wait here. */
+struct input open_input(const char *path, const char *output);
 
 /* Gives `contents` to `output`, with the input's mode; or, if that is null, to the input, which keeps its links,
  * owner and extended attributes too. */

@@ -48,7 +48,7 @@ static void advise_on_build(json_t *list, const json_t *after, const struct outc
         json_array_append_new(list, json_sprintf("Linking with -z pack-relative-relocs would save most of %" PRIu64
                                                  " bytes, if the linker and the C library have it.",
                                                  relocations));
-    if (unwind > MAX(worth_it, 512) && !section_with_role(elf, SECTION_EXCEPTIONS))
+    if (unwind > MAX(worth_it, 256) && !section_with_role(elf, SECTION_EXCEPTIONS))
         json_array_append_new(list, json_sprintf("-fno-asynchronous-unwind-tables -fno-unwind-tables would save up to "
                                                  "%" PRIu64 " bytes, if nothing unwinds this code.",
                                                  unwind));

@@ -26,5 +26,5 @@ void add_functions(json_t *report, const struct outcome *outcome, bool lists_eac
 void add_outlined(json_t *report, const struct program *prog);
 void add_advice(json_t *report, const struct outcome *outcome, const struct options *options);
 
-void print_stats(const json_t *report, FILE *out);
+char *stats_text(const json_t *report);
 void write_page(const char *json, int descriptor);

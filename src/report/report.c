@@ -1,10 +1,8 @@
 #include "arch.h"
 #include "report/parts.h"
-#include "support/diag.h"
 #include "support/file.h"
 #include "support/progress.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 enum { FORMAT_VERSION = 1 };
@@ -78,19 +76,15 @@ static void *allocate_bytes(size_t size)
     return reallocate(NULL, size, 1);
 }
 
-void report_outcome(const struct input *input, int output, const struct options *options, const struct outcome *outcome)
+const char *report_outcome(const struct input *input, int output, const struct options *options,
+                           const struct outcome *outcome)
 {
     if (!is_wanted(options))
-        return;
+        return "";
     set_progress("report");
     json_set_alloc_funcs(allocate_bytes, free);
     json_t *report = gather(input, output, options, outcome);
     for_each(path, &options->reports)
         write_report(report, input, *path);
-    if (options->stats) {
-        hide_progress();
-        print_stats(report, stdout);
-        if (fflush(stdout) != 0)
-            give_up("cannot print the statistics: %s; check standard output", strerror(errno));
-    }
+    return options->stats ? stats_text(report) : "";
 }

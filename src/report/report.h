@@ -21,6 +21,6 @@ struct outcome {
 /* Call between lifting and the passes. */
 void survey_input(const struct program *prog, const struct options *options, struct outcome *outcome);
 
-/* Does what --stats and --report ask for. */
-void report_outcome(const struct input *input, int output, const struct options *options,
-                    const struct outcome *outcome);
+/* Writes the reports. Returns the text for --stats, to print once the output is in place. */
+const char *report_outcome(const struct input *input, int output, const struct options *options,
+                           const struct outcome *outcome);

@@ -37,7 +37,7 @@ static void print_list(const json_t *report, const char *key, const char *const 
     }
 }
 
-void print_stats(const json_t *report, FILE *out)
+static void print_stats(const json_t *report, FILE *out)
 {
     print_escaped(out, string_in(report, "file"));
     if (string_in(report, "unchanged_because"))
@@ -54,4 +54,16 @@ void print_stats(const json_t *report, FILE *out)
     const json_t *advice;
     json_array_foreach(json_object_get(report, "advice"), i, advice)
         fprintf(out, "%s    %s\n", i ? "" : "  to save more\n", json_string_value(advice));
+}
+
+char *stats_text(const json_t *report)
+{
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+    if (out)
+        print_stats(report, out);
+    if (!out || fclose(out) != 0)
+        give_up("out of memory; free some, or raise the limit");
+    return text;
 }

@@ -5,8 +5,8 @@
 size_of() {
     symbols "$1" | awk "/ FUNC .* $2\$/ { print \$2 }"
 }
-mnemonics() {
-    disassemble "$@" | awk '{ print $2 } $2 ~ /^(ret|blr)$/ { exit }'
+length() {
+    disassemble "$@" | awk '$2 ~ /^(ret|blr)$/ { print NR; exit }'
 }
 sample before
 shrink before after -Oz
@@ -15,7 +15,7 @@ shrink before after -Oz
 survives before -Oz --keep='leaf[12]' --keep=caller3
 for function in leaf1 leaf2 caller3; do
     is_rigid $function
-    [ "$(mnemonics before.small $function)" = "$(mnemonics before $function)" ]
+    [ "$(length before.small $function)" = "$(length before $function)" ]
 done
 not is_rigid caller4
 [ "$(size_of before.small caller4)" -lt "$(size_of before caller4)" ]

@@ -10,7 +10,7 @@ cc empty.c -o dynamic
 rewrite dynamic after -Oz
 same_behaviour dynamic after
 
-cc empty.c -shared -nostdlib -o library.so
+echo 'int word = 1; int get(void) { return 4; }' | cc -xc - -shared -nostdlib -o library.so
 echo 'int data = 1, *pointer = &data;' | cc -xc - -shared -nostdlib -o data.so
 for file in library.so data.so; do
     # With nothing to relocate, a file may look as if it was linked without --emit-relocs.

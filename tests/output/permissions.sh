@@ -9,7 +9,7 @@ sample before -Wl,-z,separate-code
 shrink before after
 segments after >table
 not grep 'RWE' table
-grep -q 'GNU_STACK.* RW ' table
+[ "$(grep GNU_STACK table)" = "$(segments before | grep GNU_STACK)" ]
 [ "$(awk '$1 == "LOAD" { print $NF }' table | sort -u)" = "$(segments before | awk '$1 == "LOAD" { print $NF }' | sort -u)" ]
 executable_sections after >code
 grep -q '\.text' code

@@ -2,7 +2,10 @@
 # Alignment padding goes, but a function whose address is taken keeps its alignment.
 . "${0%/*}/../common.sh"
 
-build before -falign-functions=64 -falign-jumps=32 -falign-labels=32 <<'END'
+# For ELFv1, longer padding starts with a jump, and is not known as padding.
+alignment=64
+if [ "$TARGET" = ppc64 ]; then alignment=16; fi
+build before -falign-functions=$alignment -falign-jumps=32 -falign-labels=32 <<'END'
 #define DEFINE(n) \
     static OPAQUE uint32_t direct##n(uint32_t x) { return x & 1 ? callee(x) + n : x * 3; } \
     SUBJECT(n) { return direct##n(x) + (uintptr_t)f##n % 8; }
