@@ -17,7 +17,7 @@ lint-python:
 	@cd $(srcdir)/bench && mypy --strict --no-error-summary --cache-dir=$(abs_builddir)/.mypy_cache run *.py
 
 lint-page:
-	@tsc --allowJs --checkJs --noEmit --strict --target es2020 --types '' $(srcdir)/src/report/page.js
+	@tsc --allowJs --checkJs --noEmit --strict --target es2020 --typeRoots none $(srcdir)/src/report/page.js
 
 # Below warnings, the result depends on which other manuals are installed.
 lint-manual:

@@ -9,7 +9,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-ssize_t write(int descriptor, const void *bytes, size_t size) /* NOLINT(readability-inconsistent-*) */
+ssize_t write(int descriptor, const void *bytes, size_t size)
 {
     static int calls;
     const char *fault = getenv("FAULT");
