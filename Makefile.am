@@ -11,7 +11,7 @@ noinst_LIBRARIES = libpleat.a
 libpleat_a_SOURCES =
 check_PROGRAMS =
 TESTS =
-EXTRA_DIST = quickstart docs
+EXTRA_DIST = quickstart docs README.md
 CLEANFILES =
 
 include src/local.mk

@@ -10,6 +10,8 @@
 
 set -eu
 export LC_ALL=C
+# pleat leaves its memory to the end of its process, and one test preloads a library.
+export ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0:abort_on_error=1 UBSAN_OPTIONS=abort_on_error=1
 
 tests=$(cd "${0%/*}/.." && pwd)
 programs=$tests/programs

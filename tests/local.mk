@@ -20,11 +20,13 @@ endif
 # Each script tests/FOLDER/NAME.sh and each program in tests/cases is a test for every target, unless its name starts
 # with one target ("aarch64-"), with "power-" (both PowerPC targets) or with "once-" (the first target alone). It runs
 # through a launcher in the build tree, which also works by hand: tests/on/TARGET/FOLDER/NAME.sh.test.
+# TARGETS and ONLY choose among them: make check TARGETS=x86_64 ONLY='outline/% cli/keep.sh'.
+ONLY = %
 test_scripts = $(wildcard $(srcdir)/tests/*/*.sh)
 end_to_end = $(patsubst $(srcdir)/tests/%,%,$(wildcard $(srcdir)/tests/cases/*.c $(srcdir)/tests/cases/*.cc) $(test_scripts))
 prefix_of = $(filter aarch64 ppc64le ppc64 x86_64 power once,$(firstword $(subst -, ,$(notdir $(1)))))
 prefixes_for = $(1) $(if $(filter ppc64%,$(1)),power) $(if $(filter $(firstword $(TARGETS)),$(1)),once)
-launchers = $(foreach target,$(TARGETS),$(foreach test,$(end_to_end), \
+launchers = $(foreach target,$(TARGETS),$(foreach test,$(filter $(ONLY),$(end_to_end)), \
 	$(if $(filter-out $(call prefixes_for,$(target)),$(call prefix_of,$(test))),,tests/on/$(target)/$(test).test)))
 
 TESTS += @LAUNCHERS@

@@ -17,6 +17,7 @@ struct doubt {
     regset disturbed; /* Anywhere in the function, its entry included. */
     regset stale;     /* Here, since instructions have run early or late. */
     u64 stores;       /* Not 0 if some of those write memory. */
+    u64 unused;       /* Doubts are compared as bytes, so there must be no padding. */
 };
 
 /* What a description of a value relies on. */

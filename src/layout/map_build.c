@@ -115,6 +115,7 @@ static void find_doubts(struct builder *b)
 static u32 doubt_id(struct builder *b, const struct doubt *doubt)
 {
     u32 last = b->map->spans.count ? last_of(&b->map->spans).doubt : 0;
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison) */
     if (last && memcmp(interned(&b->map->doubts, last)->key, doubt, sizeof *doubt) == 0)
         return last;
     return intern(&b->map->doubts, doubt, sizeof *doubt);

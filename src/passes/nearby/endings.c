@@ -68,7 +68,7 @@ static bool can_host(const struct lender *l, u32 host, u32 guest)
 {
     if (l->endings.at[host].length)
         return false;
-    for (int hops = 0; hops < LONGEST_CHAIN && host != guest; hops++)
+    for (u32 hops = 0; hops < LONGEST_CHAIN && host != guest; hops++)
         if ((host = l->endings.at[host].via) == NOWHERE)
             return true;
     return false;
@@ -206,7 +206,7 @@ void borrow_nearby_endings(struct pass_run *run)
     l.short_size = prog->forms.at[l.short_jump].size;
     l.reach = (u64)1 << field_of(prog->arch, prog->forms.at[l.short_jump].field)->reach;
     bool is_worth_more = true;
-    for (int round = 0; round < MOST_ROUNDS && is_worth_more; round++) {
+    for (u32 round = 0; round < MOST_ROUNDS && is_worth_more; round++) {
         is_worth_more = run_round(&l);
         size_jumps(prog);
     }
