@@ -1,4 +1,4 @@
-/* What the files of this folder share. */
+/* What the files of this folder share with each other, and with `merge`. */
 #pragma once
 
 #include "passes/pass.h"
@@ -17,7 +17,9 @@ bool is_replaceable(const struct function *function, const u64 *pins);
 /* Writes out what functions mean, as words that are equal wherever the functions lie. */
 struct shaper {
     const struct program *prog;
-    const u64 *followed; /* By function. An edge, and not a word, says which of these a function refers to. */
+
+    /* By function. An edge, and not a word, says which of these a function refers to. If null, holes are left blank. */
+    const u64 *followed;
     u32 *positions;      /* Of each block in its function. */
     u32 *handler_ids;    /* Equal for equal handler tables. */
     struct interner handlers;
@@ -31,6 +33,10 @@ struct shaper {
 
 struct shaper new_shaper(const struct program *prog, const u64 *followed);
 void free_shaper(struct shaper *s);
+
+/* How many instructions, from this one on, only put a number or an address in a register, or call a function that could
+ * as well be called through one. Such a run is a hole. */
+u32 hole_length(const struct program *prog, const struct block *block, const struct insn *insn);
 
 /* Replaces `words`, and adds to `edges`. */
 void write_shape(struct shaper *s, const struct function *function);

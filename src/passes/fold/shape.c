@@ -1,4 +1,4 @@
-#include "arch.h"
+#include "analysis/effects.h"
 #include "passes/fold/fold.h"
 #include "support/bitset.h"
 #include "unwind/unwind.h"
@@ -38,12 +38,13 @@ static void add_target(struct shaper *s, target to, bool is_branch)
 {
     const struct block *block = block_holding(s->prog, to);
     const struct place *place = target_place(s->prog, to);
-    if (!block || !test_bit(s->followed, block->function->id) || (block->escapes && !is_branch)) {
+    bool is_followed = block && (s->followed ? test_bit(s->followed, block->function->id) : block->function == s->function);
+    if (!is_followed || (block->escapes && !is_branch)) {
         add(s, MEANS_ITSELF);
         add(s, to);
         return;
     }
-    bool is_own = block->function == s->function && (block != s->function->first || !is_branch);
+    bool is_own = block->function == s->function && (block != s->function->first || !is_branch || !s->followed);
     add(s, is_own ? MEANS_OWN_BLOCK : MEANS_OTHER_BLOCK);
     add(s, s->positions[block->id]);
     add(s, place ? place->offset : 0);
@@ -113,15 +114,43 @@ static void count_table_uses(struct shaper *s, bool are_forgotten)
         }
 }
 
-static void add_insn(struct shaper *s, const struct insn *insn, u32 previous_region)
+/* A fragment, which is one block, may do what no function called through a pointer does. */
+static bool can_call_indirectly(const struct program *prog, const struct form *call, const struct block *callee)
+{
+    return prog->arch->call_through && !prog->guards_branches && !(call->flags & FORM_CONDITIONAL) && callee &&
+           !callee->returns_twice &&
+           (callee->function->kind == FUNCTION_PLT ||
+            (callee == callee->function->first && callee->next && !callee->function->rigid && !is_generated(callee->function)));
+}
+
+u32 hole_length(const struct program *prog, const struct block *block, const struct insn *insn)
+{
+    const struct form *form = form_of(prog, insn);
+    const struct field *field = field_of(prog->arch, form->field);
+    if (form->kind == INSN_CALL)
+        return can_call_indirectly(prog, form, target_block(prog, insn->target));
+    if (any_reg(form->reads) || form->dest == NO_REG || !same_regs(form->writes, reg_bit(form->dest)) ||
+        !is_pure(prog->arch, form) || field->is_slice)
+        return 0;
+    if (field->part == PART_WHOLE)
+        return 1;
+    const struct form *low = insn == last_insn(block) ? form : form_of(prog, insn + 1);
+    bool is_pair = field_of(prog->arch, low->field)->part == PART_LOW && is_pure(prog->arch, low) &&
+                   same_regs(low->reads, form->writes) && same_regs(low->writes, form->writes);
+    return low != form && is_pair && insn[1].target == insn->target && insn[1].row == insn->row ? 2 : 0;
+}
+
+static void add_insn(struct shaper *s, const struct insn *insn, u32 previous_region, bool is_blank)
 {
     const struct program *prog = s->prog;
     const struct form *form = form_of(prog, insn);
     bool is_new_region = insn->region != previous_region;
-    add(s, insn->form);
-    add(s, insn->row << 2 | is_new_region << 1 | (insn->target != 0));
+    add(s, is_blank ? UINT32_MAX - (form->kind << 8 | form->dest) : insn->form);
+    add(s, insn->row << 2 | is_new_region << 1 | (insn->target && !is_blank));
     if (is_new_region)
         add_region(s, &prog->regions.at[insn->region]);
+    if (is_blank)
+        return;
 
     u32 table_use = kind_of(insn->target) == TARGET_PLACE ? s->table_uses.at[id_of(insn->target)] : 0;
     if (table_use % ONE_TABLE == 1) {
@@ -146,8 +175,12 @@ void write_shape(struct shaper *s, const struct function *function)
         if (block->is_data)
             add(s, block->alignment);
         for_each_insn(insn, block) {
-            add_insn(s, insn, region);
+            u32 length = s->followed ? 0 : hole_length(s->prog, block, insn);
+            add_insn(s, insn, region, length);
             region = insn->region;
+            if (length)
+                add(s, length);
+            insn += length > 1;
         }
     }
     count_table_uses(s, true);

@@ -1,0 +1,170 @@
+/* Follows the stack and frame pointers through a function, since Clang's unwind rows are not true everywhere. */
+#include "analysis/graph.h"
+#include "arch.h"
+#include "passes/merge/merge.h"
+#include "semantics.h"
+#include "unwind/unwind.h"
+
+/* In a larger frame, a compiler may reach the arguments from the address of a variable. */
+enum { DEEPEST = 512, MOST_LOOKS_INSIDE = 256, UNKNOWN = INT32_MAX };
+
+/* Offsets from the stack pointer on entry. */
+struct frame {
+    i32 stack, base, link_slot;
+};
+
+struct walk {
+    const struct program *prog;
+    const struct function *function;
+    u32 ret;
+    struct interner seen;
+    vec(struct frame) frames; /* By id in `seen`, less one. */
+    block_vec blocks, exits;
+};
+
+/* Returns false if the instruction may reach above the frame, or loses track of it. */
+static bool step(const struct arch *arch, const struct form *form, struct frame *frame)
+{
+    unsigned stack = arch->stack_pointer, base = arch->semantics->frame_pointer;
+    regset pointers = reg_bit(stack) | (frame->base == UNKNOWN ? NO_REGS : reg_bit(base));
+    bool is_sum = form->flags & FORM_ADDS, is_access = form->flags & (FORM_LOADS | FORM_STORES);
+    if (form->kind == INSN_CALL || form->kind == INSN_RETURN)
+        return true;
+    if (!has_reg(pointers, form->base) || form->kind != INSN_PLAIN) {
+        frame->base = has_reg(form->writes, base) ? UNKNOWN : frame->base;
+        regset implied = is_call(form) && !is_access ? reg_bit(stack) : NO_REGS;
+        return !any_reg((form->reads | form->writes) & pointers & ~implied);
+    }
+
+    i64 at = (i64)(form->base == stack ? frame->stack : frame->base) + form->offset;
+    if (has_reg(form->writes, base))
+        frame->base = is_sum && at > -DEEPEST && at < 0 ? (i32)at : UNKNOWN;
+    if (has_reg(form->writes, stack)) {
+        i64 moved = is_sum ? at : (i64)frame->stack + form->step;
+        if (moved < -DEEPEST || moved > 0 || !(is_sum || (form->step && form->base == stack)))
+            return false;
+        frame->stack = (i32)moved;
+        if (!is_access)
+            return true;
+    }
+    if (is_access)
+        return !(form->flags & FORM_INDEXED) && form->width && at + form->width <= 0;
+    return is_sum && at < 0;
+}
+
+/* The return address may be saved and restored, and nothing more. */
+static bool step_link(const struct arch *arch, const struct form *form, struct frame *frame)
+{
+    enum { WORD = 8 };
+    unsigned link = arch->link_register;
+    i32 from = form->base == arch->stack_pointer              ? frame->stack
+               : form->base == arch->semantics->frame_pointer ? frame->base
+                                                              : UNKNOWN;
+    i64 at = (i64)from + form->offset;
+    if (has_reg(form->reads, link) && form->kind != INSN_RETURN) {
+        u8 regs[MAX_MOVED];
+        unsigned count = arch->semantics->moved_registers(form, regs);
+        frame->link_slot = (i32)(at + (count == 2 && regs[1] == link ? WORD : 0));
+        return from != UNKNOWN && count && (form->flags & FORM_STORES);
+    }
+    return !(form->flags & FORM_LOADS) || from == UNKNOWN || has_reg(form->writes, link) ||
+           at + form->width <= frame->link_slot || at >= (i64)frame->link_slot + WORD;
+}
+
+/* What a compiler's outliner made is one block, and may use its caller's frame. It never sets a frame pointer. */
+static bool callee_stays_inside(const struct program *prog, const struct block *callee, struct frame frame)
+{
+    struct visit {
+        const struct block *block;
+        struct frame frame;
+    } work[MOST_LOOKS_INSIDE];
+    u32 count = 0, looks = 0;
+    frame.stack -= prog->arch->call_depth;
+    for (work[count++] = (struct visit){ callee, frame }; count;) {
+        struct visit visit = work[--count];
+        if (!visit.block || visit.block->function->kind == FUNCTION_PLT || visit.block->function->first->next)
+            continue;
+        for_each_insn(insn, visit.block) {
+            const struct form *form = form_of(prog, insn);
+            if (has_reg(form->writes, prog->arch->semantics->frame_pointer))
+                break;
+            if (++looks == MOST_LOOKS_INSIDE || !step(prog->arch, form, &visit.frame))
+                return false;
+            work[count] = (struct visit){ branch_target(prog, insn), visit.frame };
+            work[count].frame.stack -= is_call(form) ? prog->arch->call_depth : 0;
+            count += work[count].block != NULL;
+        }
+    }
+    return true;
+}
+
+/* A tail call would no longer be one, so control must stay in the function. */
+static bool arrive(struct walk *w, struct block *block, struct frame frame)
+{
+    u32 id = intern(&w->seen, &block->id, sizeof block->id);
+    if (id > w->frames.count) {
+        push(&w->frames, frame);
+        push(&w->blocks, block);
+    }
+    return block->function == w->function && memcmp(&w->frames.at[id - 1], &frame, sizeof frame) == 0;
+}
+
+static bool walk_block(struct walk *w, const struct block *block, struct frame frame)
+{
+    const struct program *prog = w->prog;
+    for_each_insn(insn, block) {
+        const struct form *form = form_of(prog, insn);
+        struct block *pad = may_throw(prog, form) ? landing_pad(prog, insn) : NULL;
+        if ((form->flags & (FORM_UNKNOWN | FORM_SYSCALL)) || (pad && !arrive(w, pad, frame)) ||
+            (insn->row && (row_of(prog, insn->row)->args_size || row_of(prog, insn->row)->cfa_expression)) ||
+            (form->kind == INSN_RETURN && (frame.stack || insn->form != w->ret)) ||
+            (form->kind == INSN_CALL && !callee_stays_inside(prog, branch_target(prog, insn), frame)))
+            return false;
+        if (!step_link(prog->arch, form, &frame) || !step(prog->arch, form, &frame))
+            return false;
+        if (!frame.stack)
+            frame.link_slot = UNKNOWN;
+    }
+    find_exits(prog, block, &w->exits);
+    for_each(exit, &w->exits)
+        if (!arrive(w, *exit, frame))
+            return false;
+    return !jumps_to_unknown(prog, block);
+}
+
+bool can_be_wrapped(struct program *prog, const struct function *function)
+{
+    struct walk w = { prog, function, .ret = prog->arch->make(prog, INSN_RETURN) };
+    bool can = arrive(&w, function->first, (struct frame){ 0, UNKNOWN, UNKNOWN });
+    for (u32 i = 0; can && i < w.blocks.count; i++)
+        can = walk_block(&w, w.blocks.at[i], w.frames.at[i]);
+    free_interner(&w.seen);
+    free(w.frames.at);
+    free(w.blocks.at);
+    free(w.exits.at);
+    return can;
+}
+
+/* A function that names a preserved register, and never saves it, has a variable there; unless it is a compiler's
+ * fragment, or names them all, as one that switches contexts does. */
+regset find_borrowable(const struct program *prog)
+{
+    const struct arch *arch = prog->arch;
+    regset all = arch->preserved & arch->semantics->general & ~reg_bit(arch->semantics->frame_pointer), free = all;
+    for_each_function(function, prog) {
+        regset named = NO_REGS, unsaved = all;
+        if (!function->first->next && !function->first->escapes)
+            continue;
+        for_each_block(block, function)
+            for_each_insn(insn, block) {
+                const struct form *form = form_of(prog, insn);
+                named |= form->flags & FORM_UNKNOWN ? NO_REGS : form->reads | form->writes;
+                unsaved &= insn->row ? unwinder_needs(prog, insn) : ALL_REGS;
+                if ((form->flags & FORM_STORES) && form->base == arch->stack_pointer && !insn->row)
+                    unsaved &= ~form->reads;
+            }
+        if (!same_regs(named & all, all))
+            free &= ~(named & unsaved);
+    }
+    return free;
+}

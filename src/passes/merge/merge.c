@@ -1,0 +1,372 @@
+/* Lets functions that differ only in a few numbers, addresses or callees share one body.
+ *
+ *     f:  ...                  f:  adr  x16, a
+ *         bl   g                   b    wrapper
+ *         adr  x8, a           h:  adr  x16, b
+ *         ...                      b    wrapper
+ *     h:  ...              wrapper:
+ *         bl   g                   stp  x21, x30, [sp, #-16]!
+ *         adr  x8, b               mov  x21, x16
+ *         ...                      bl   body            (which has `mov x8, x21`)
+ *                                  ldp  x21, x30, [sp], #16
+ *                                  ret
+ *
+ * The wrapper is needed only if no free register lasts until the value is used. The outliner could share the parts
+ * between the differences too, so a merge must beat what that would leave. */
+#include "passes/merge/merge.h"
+
+#include "analysis/effects.h"
+#include "analysis/graph.h"
+#include "passes/fold/fold.h"
+#include "support/bitset.h"
+
+enum { MOST_HOLES = 256, WRAPPER_SIZE = 28, FRAME_UNWIND_SIZE = 10, PAD_UNWIND_SIZE = 8 };
+
+/* Sorts by `key`, and then by place in the program. */
+struct entry {
+    u32 key, order;
+    struct member member;
+};
+
+typedef vec(struct entry) entry_vec;
+
+struct merger {
+    struct pass_run *run;
+    struct program *prog;
+    struct liveness *liveness;
+    regset borrowable;
+    u32 jump_size;
+
+    /* Of the present shape. */
+    vec(struct hole) holes;
+    u32 hole_count;
+    struct interner values;
+    struct family family;
+    struct emitter probe;
+};
+
+static int compare_entries(const void *a, const void *b)
+{
+    const struct entry *x = a, *y = b;
+    return x->key != y->key ? COMPARE(x->key, y->key) : COMPARE(x->order, y->order);
+}
+
+static u32 run_length(const struct entry *first, const struct entry *end)
+{
+    const struct entry *entry = first;
+    while (entry < end && entry->key == first->key)
+        entry++;
+    return entry - first;
+}
+
+static bool can_share(const struct merger *m, const struct function *function, const struct insn *insn)
+{
+    const struct form *form = form_of(m->prog, insn);
+    const struct block *pad = landing_pad(m->prog, insn);
+    if (is_call(form) && (!m->run->smallest || (branch_target(m->prog, insn) == function->first && !hole_length(m->prog, function->first, insn))))
+        return false;
+    bool is_landing = form->flags == FORM_PINNED && !form->field && !any_reg(form->reads | form->writes);
+    return kind_of(insn->target) != TARGET_TABLE && (!pad || pad->function == function) &&
+           (is_landing || !(form->flags & (FORM_PINNED | FORM_SIGNS_RETURN)));
+}
+
+/* A hash that functions of one shape share, or 0 if this one must stay as it is. */
+static u64 rough_shape(const struct merger *m, const struct function *function, const u64 *pins, const u64 *entries)
+{
+    const struct insn *first = function->first->insns;
+    if (!is_replaceable(function, pins) || is_generated(function) || is_tied_to_next(function) ||
+        !function->first->count || (first->row && first->row != entry_row(m->prog)))
+        return 0;
+    u64 hash = 0, size = 0;
+    for_each_block(block, function) {
+        if (block->is_data || block->is_shared || (block != function->first && test_bit(entries, block->id)))
+            return 0;
+        for_each_insn(insn, block) {
+            const struct form *form = form_of(m->prog, insn);
+            if (!can_share(m, function, insn))
+                return 0;
+            hash = (hash + (any_reg(form->reads) ? insn->form : form->dest) + 1) * 0x9e3779b97f4a7c15;
+            size += form->size;
+        }
+    }
+    return size > 3 * (u64)m->jump_size ? hash | 1 : 0;
+}
+
+static entry_vec sort_by_shape(const struct merger *m)
+{
+    const struct program *prog = m->prog;
+    u64 *pins = find_pins(prog), *entries = find_entries(prog);
+    entry_vec all = { 0 }, alike = { 0 };
+    struct interner ids = { 0 };
+    u32_vec counts = { 0 };
+    for_each_function(function, prog) {
+        u64 hash = rough_shape(m, function, pins, entries);
+        u32 id = hash ? intern(&ids, &hash, sizeof hash) : 0;
+        extend(&counts, id + 1);
+        counts.at[id] += id != 0;
+        push(&all, (struct entry){ id, function->id, { .function = function } });
+    }
+    free_interner(&ids);
+    ids = (struct interner){ 0 };
+
+    struct shaper shaper = new_shaper(prog, NULL);
+    for_each(entry, &all)
+        if (counts.at[entry->key] > 1) {
+            write_shape(&shaper, entry->member.function);
+            entry->key = intern(&ids, shaper.words.at, shaper.words.count * sizeof(u32));
+            push(&alike, *entry);
+        }
+    sort(&alike, compare_entries);
+    free_shaper(&shaper);
+    free_interner(&ids);
+    free(counts.at);
+    free(all.at);
+    free(pins);
+    free(entries);
+    return alike;
+}
+
+static void find_holes(struct merger *m, struct function *function)
+{
+    for_each_block(block, function)
+        for (u32 i = 0, length; i < block->count; i += MAX(length, 1)) {
+            const struct insn *insn = &block->insns[i];
+            length = hole_length(m->prog, block, insn);
+            u32 key[] = { insn->form, insn->target };
+            if (length)
+                push(&m->holes, (struct hole){ block, i, length, intern(&m->values, key, sizeof key) });
+        }
+}
+
+/* Numbers the holes in which the members differ, from 1, giving one number to those that always agree with each other.
+ * Returns the highest. */
+static u32 number_differences(const struct merger *m, const struct entry *entries, u32 count, u32 *numbers)
+{
+    struct interner columns = { 0 };
+    u32 *column = allocate(count, sizeof *column);
+    for (u32 hole = 0; hole < m->hole_count; hole++) {
+        bool differs = false;
+        for (u32 i = 0; i < count; i++) {
+            column[i] = entries[i].member.holes[hole].value;
+            differs |= column[i] != column[0];
+        }
+        numbers[hole] = differs ? intern(&columns, column, count * sizeof *column) : 0;
+    }
+    u32 highest = columns.entries.count;
+    free_interner(&columns);
+    free(column);
+    return highest;
+}
+
+static bool is_jumped_back_to(const struct program *prog, const struct function *function)
+{
+    for_each_block(block, function)
+        if (block->count && branch_target(prog, last_insn(block)) == function->first)
+            return true;
+    return false;
+}
+
+/* What any member may overwrite before it last needs the parameter. */
+static regset spoiled_before(const struct merger *m, u32 parameter)
+{
+    const struct family *family = &m->family;
+    u32 last = family->hole_count - 1;
+    while (family->parameter_of[last] != parameter + 1)
+        last--;
+    regset spoiled = NO_REGS;
+    for_each(member, &family->members) {
+        const struct hole *hole = &member->holes[last];
+        bool is_early = hole->block == member->function->first && !is_jumped_back_to(m->prog, member->function);
+        for (const struct block *block = member->function->first; block; block = is_early ? NULL : block->next)
+            for (u32 i = 0; i < (is_early ? hole->index : block->count); i++)
+                spoiled |= may_write(m->liveness, &block->insns[i]);
+    }
+    return spoiled;
+}
+
+/* None that a wrapper could hold a value in is named anywhere in the function. */
+static regset unnamed_registers(const struct merger *m)
+{
+    regset unnamed = m->borrowable;
+    for_each_block(block, m->family.members.at->function)
+        for_each_insn(insn, block)
+            unnamed &= ~(form_of(m->prog, insn)->reads | form_of(m->prog, insn)->writes);
+    return unnamed;
+}
+
+static regset free_on_entry(const struct merger *m, const struct entry *entries, u32 count)
+{
+    regset free = m->prog->arch->semantics->general & ~m->prog->arch->preserved;
+    for (u32 i = 0; i < count; i++)
+        free &= ~live_in(m->liveness, entries[i].member.function->first);
+    return free;
+}
+
+static bool assign_registers(struct merger *m, regset free)
+{
+    struct family *family = &m->family;
+    regset unnamed = unnamed_registers(m);
+    bool needs_wrapper = false;
+    for (u32 i = 0; i < family->parameter_count; i++) {
+        struct parameter *parameter = &family->parameters[i];
+        const struct hole *hole = &family->members.at->holes[parameter->first_hole];
+        regset lasting = free & ~spoiled_before(m, i);
+        unsigned dest = form_of(m->prog, &hole->block->insns[hole->index])->dest;
+        parameter->passed = has_reg(lasting, dest) ? dest : first_reg(any_reg(lasting) ? lasting : free);
+        parameter->held = any_reg(lasting) ? parameter->passed : first_reg(unnamed);
+        if (parameter->passed == NO_REG || parameter->held == NO_REG)
+            return false;
+        free &= ~reg_bit(parameter->passed);
+        unnamed &= ~reg_bit(parameter->held);
+        needs_wrapper |= !any_reg(lasting);
+    }
+    if (needs_wrapper && !(m->run->smallest && m->prog->arch->open_frame && !m->prog->signs_returns))
+        return false;
+    for_each(member, &family->members)
+        if (needs_wrapper && !can_be_wrapped(m->prog, member->function))
+            return false;
+    return true;
+}
+
+/* About what the outliner would leave of each member, besides its differences, with its share of the tables. */
+static i64 size_when_outlined(const struct merger *m)
+{
+    const struct family *family = &m->family;
+    const struct function *function = family->members.at->function;
+    u64 pieces = 1, tables = 0;
+    bool has_frame = false;
+    for (u32 i = 0; i < family->hole_count; i++)
+        pieces += family->parameter_of[i] != 0;
+    for_each_block(block, function) {
+        pieces += block->is_pad;
+        tables += block->is_pad ? PAD_UNWIND_SIZE : 0;
+        for_each_insn(insn, block)
+            has_frame |= insn->row != function->first->insns->row;
+    }
+    pieces += 2 * (u64)has_frame;
+    return (i64)(MIN(pieces * m->jump_size, function_size(m->prog, function)) + tables +
+                 (has_frame ? FRAME_UNWIND_SIZE : 0));
+}
+
+static bool pays(struct merger *m)
+{
+    const struct family *family = &m->family;
+    i64 count = family->members.count, cost = count * m->jump_size, values = 0;
+    for (const struct parameter *p = family->parameters; p < family->parameters + family->parameter_count; p++) {
+        cost += p->held != p->passed ? WRAPPER_SIZE : 0;
+        for_each(member, &family->members) {
+            m->probe.insns.count = 0;
+            if (!emit_value(&m->probe, &member->holes[p->first_hole], p->passed))
+                return false;
+            values += (i64)emitted_size(&m->probe);
+        }
+    }
+    i64 size = (i64)function_size(m->prog, family->members.at->function);
+    return count * size_when_outlined(m) > cost + atoi(getenv("MARGIN")?:"16") && (count - 1) * size > cost + values;
+}
+
+/* Returns false if the members differ in too much. */
+static bool try_family(struct merger *m, const struct entry *entries, u32 count)
+{
+    u32 numbers[MOST_HOLES];
+    u8 parameter_of[MOST_HOLES];
+    struct family *family = &m->family;
+    family->parameter_count = number_differences(m, entries, count, numbers);
+    if (family->parameter_count > MOST_PARAMETERS)
+        return false;
+    family->hole_count = m->hole_count;
+    family->parameter_of = parameter_of;
+    for (u32 i = m->hole_count; i--;)
+        if ((parameter_of[i] = numbers[i]))
+            family->parameters[numbers[i] - 1].first_hole = i;
+    family->members.count = 0;
+    for (u32 i = 0; i < count; i++)
+        push(&family->members, entries[i].member);
+
+    bool fits = assign_registers(m, free_on_entry(m, entries, count));
+    if (fits && family->parameter_count && pays(m) && may_change(m->run, "body")) {
+        count_detail(m->run, "function", count);
+        merge_family(m->prog, family);
+    }
+    family->parameter_of = NULL;
+    return fits;
+}
+
+static u32 count_values(const struct entry *entries, u32 count, u32 hole)
+{
+    struct interner values = { 0 };
+    for (u32 i = 0; i < count; i++)
+        intern(&values, &entries[i].member.holes[hole].value, sizeof(u32));
+    u32 distinct = values.entries.count;
+    free_interner(&values);
+    return distinct;
+}
+
+/* Sorts the members by all their holes except the two that vary most. */
+static void regroup(const struct merger *m, struct entry *entries, u32 count)
+{
+    u32 numbers[MOST_HOLES], key[MOST_HOLES], best[2] = { 0 }, most[2] = { 0 };
+    number_differences(m, entries, count, numbers);
+    for (u32 hole = 0; hole < m->hole_count; hole++) {
+        bool is_new = numbers[hole] && numbers[hole] != best[0] && numbers[hole] != best[1];
+        u32 distinct = is_new ? count_values(entries, count, hole) : 0, weaker = most[1] < most[0];
+        if (distinct > most[weaker]) {
+            most[weaker] = distinct;
+            best[weaker] = numbers[hole];
+        }
+    }
+    struct interner keys = { 0 };
+    for (struct entry *entry = entries; entry < entries + count; entry++) {
+        for (u32 hole = 0; hole < m->hole_count; hole++)
+            key[hole] = numbers[hole] == best[0] || numbers[hole] == best[1] ? 0 : entry->member.holes[hole].value;
+        entry->key = intern(&keys, key, m->hole_count * sizeof *key);
+    }
+    free_interner(&keys);
+    qsort(entries, count, sizeof *entries, compare_entries);
+}
+
+static void merge_shape(struct merger *m, struct entry *entries, u32 count)
+{
+    m->holes.count = 0;
+    for (u32 i = 0; i < count; i++)
+        find_holes(m, entries[i].member.function);
+    m->hole_count = m->holes.count / count;
+    if (!m->hole_count || m->hole_count > MOST_HOLES)
+        return;
+    for (u32 i = 0; i < count; i++)
+        entries[i].member.holes = m->holes.at + (size_t)i * m->hole_count;
+    if (try_family(m, entries, count))
+        return;
+    regroup(m, entries, count);
+    for (u32 i = 0, length; i < count; i += length) {
+        length = run_length(entries + i, entries + count);
+        if (length > 1 && length < count)
+            try_family(m, entries + i, length);
+    }
+}
+
+void merge(struct pass_run *run)
+{
+    struct program *prog = run->prog;
+    if (!prog->arch->semantics)
+        return;
+    struct merger m = { run, prog, .probe = { .prog = prog } };
+    u32 jump = prog->arch->make(prog, INSN_JUMP);
+    m.jump_size = prog->forms.at[jump].size;
+    entry_vec entries = sort_by_shape(&m);
+    if (!entries.count)
+        return;
+    m.liveness = compute_liveness(prog);
+    m.borrowable = find_borrowable(prog);
+    for (u32 i = 0, length; i < entries.count; i += length) {
+        length = run_length(entries.at + i, entries.at + entries.count);
+        if (length > 1)
+            merge_shape(&m, entries.at + i, length);
+    }
+    free_liveness(m.liveness);
+    free_interner(&m.values);
+    free(m.holes.at);
+    free(m.family.members.at);
+    free(m.probe.insns.at);
+    free(entries.at);
+}

@@ -1,0 +1,125 @@
+/* Turns a family into stubs, wrappers and one body. */
+#include "arch.h"
+#include "ir/rename.h"
+#include "passes/merge/merge.h"
+#include "unwind/unwind.h"
+
+bool emit_value(struct emitter *out, const struct hole *hole, unsigned reg)
+{
+    struct program *prog = out->prog;
+    const struct insn *first = &hole->block->insns[hole->index];
+    if (is_call(form_of(prog, first)))
+        return prog->arch->semantics->address(out, reg, first->target);
+    struct renaming renaming = no_renaming();
+    renaming.to[form_of(prog, first)->dest] = reg;
+    for (const struct insn *insn = first; insn < first + hole->length; insn++) {
+        u32 form = rename_registers(prog, insn->form, &renaming);
+        if (!form)
+            return false;
+        emit(out, form, insn->target);
+    }
+    return true;
+}
+
+static void fill_holes(struct program *prog, const struct family *family)
+{
+    struct emitter out = { .prog = prog };
+    for (u32 i = family->hole_count; i--;) {
+        const struct hole *hole = &family->members.at->holes[i];
+        if (!family->parameter_of[i])
+            continue;
+        unsigned held = family->parameters[family->parameter_of[i] - 1].held;
+        out.model = hole->block->insns[hole->index];
+        unsigned dest = form_of(prog, &out.model)->dest;
+        if (is_call(form_of(prog, &out.model)))
+            emit(&out, prog->arch->call_through(prog, held), 0);
+        else if (dest != held)
+            emit(&out, prog->arch->semantics->move(prog, dest, held), 0);
+        splice(hole->block, hole->index, hole->length, &out);
+    }
+    free(out.insns.at);
+}
+
+/* Moves the function's instructions to a new one, which stands for several and so comes from nowhere. */
+static struct function *split_off_body(struct program *prog, struct function *function)
+{
+    struct function *body = new_function(prog, function->section, FUNCTION_OUTLINED);
+    struct block *entry = function->first;
+    body->first = split_block(prog, entry, 0);
+    body->end = function->end;
+    entry->next = NULL;
+    for_each_block(block, body) {
+        block->function = body;
+        for_each_insn(insn, block) {
+            insn->origin = 0;
+            if (insn->target == entry->id && form_of(prog, insn)->kind == INSN_JUMP)
+                insn->target = body->first->id;
+        }
+    }
+    insert_function(function, body);
+    return body;
+}
+
+static struct function *wrap(struct program *prog, struct function *after, const struct function *callee,
+                             struct parameter parameter, u32 row)
+{
+    const struct arch *arch = prog->arch;
+    struct emitter out = { prog, .model = { .row = row } };
+    arch->open_frame(&out, parameter.held);
+    emit(&out, arch->semantics->move(prog, parameter.held, parameter.passed), 0);
+    emit(&out, arch->make(prog, INSN_CALL), callee->first->id);
+    arch->close_frame(&out, parameter.held);
+    out.model.row = row;
+    emit(&out, arch->make(prog, INSN_RETURN), 0);
+    struct function *wrapper = function_from(&out, after->section, FUNCTION_OUTLINED);
+    wrapper->first->address = wrapper->end = after->first->address;
+    wrapper->first->heat = after->first->heat;
+    insert_function(after, wrapper);
+    free(out.insns.at);
+    return wrapper;
+}
+
+/* All but the jump, whose target is not known yet. */
+static struct emitter begin_stub(struct program *prog, const struct family *family, const struct member *member)
+{
+    struct emitter stub = { prog, .model = *member->function->first->insns };
+    stub.model.region = 0;
+    if (form_of(prog, &stub.model)->flags & FORM_PINNED)
+        emit(&stub, stub.model.form, 0);
+    for (const struct parameter *p = family->parameters; p < family->parameters + family->parameter_count; p++) {
+        const struct hole *hole = &member->holes[p->first_hole];
+        const struct insn *insn = &hole->block->insns[hole->index];
+        emit_value(&stub, hole, p->passed);
+        if (is_call(form_of(prog, insn)))
+            target_block(prog, insn->target)->escapes = true;
+    }
+    return stub;
+}
+
+static void end_stub(struct emitter *stub, struct function *function, const struct function *callee)
+{
+    struct block *entry = function->first;
+    emit(stub, stub->prog->arch->make(stub->prog, INSN_JUMP), callee->first->id);
+    entry->count = 0;
+    splice(entry, 0, 0, stub);
+    entry->is_dead_end = false;
+    entry->next = NULL;
+    function->disturbed = ALL_REGS;
+    free(stub->insns.at);
+}
+
+void merge_family(struct program *prog, const struct family *family)
+{
+    struct function *leader = family->members.at->function;
+    struct emitter first = begin_stub(prog, family, family->members.at);
+    fill_holes(prog, family);
+    struct function *callee = split_off_body(prog, leader);
+    for (const struct parameter *p = family->parameters; p < family->parameters + family->parameter_count; p++)
+        if (p->held != p->passed)
+            callee = wrap(prog, leader, callee, *p, first.model.row);
+    end_stub(&first, leader, callee);
+    for (u32 i = 1; i < family->members.count; i++) {
+        struct emitter stub = begin_stub(prog, family, &family->members.at[i]);
+        end_stub(&stub, family->members.at[i].function, callee);
+    }
+}
