@@ -142,6 +142,12 @@ struct arch {
     bool skips_red_zone;     /* A site pushes with PAST_RED_ZONE. */
     regset link_scratch;     /* What the link register passes through on its way to the stack. */
 
+    /* Optional, for `merge`. A frame from which a function can call, and that saves one preserved register. Both keep
+     * the emitter's row true, if it starts as the entry row. */
+    void (*open_frame)(struct emitter *out, unsigned saved);
+    void (*close_frame)(struct emitter *out, unsigned saved);
+    u32 (*call_through)(struct program *prog, unsigned reg);
+
     /* Relaxing. Only the first is required. */
     void (*relax)(struct pass_run *run);
     target (*veneer_target)(const struct program *prog, const struct block *block); /* 0 unless it is a linker's. */

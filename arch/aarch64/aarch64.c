@@ -79,6 +79,9 @@ const struct arch aarch64 = {
     .rebase_stack = aarch64_rebase_stack,
     .save_link = aarch64_save_link,
     .restore_link = aarch64_restore_link,
+    .open_frame = aarch64_open_frame,
+    .close_frame = aarch64_close_frame,
+    .call_through = aarch64_call_through,
     .link_frame_size = 16,
 
     .relax = aarch64_relax,

@@ -107,6 +107,9 @@ u32 aarch64_call_as_jump(struct program *prog, u32 call);
 u32 aarch64_rebase_stack(struct program *prog, u32 id, int bytes);
 bool aarch64_save_link(struct emitter *out, unsigned where);
 void aarch64_restore_link(struct emitter *out, unsigned where);
+void aarch64_open_frame(struct emitter *out, unsigned saved);
+void aarch64_close_frame(struct emitter *out, unsigned saved);
+u32 aarch64_call_through(struct program *prog, unsigned reg);
 bool aarch64_widen(struct emitter *out, const struct insn *insn, target next);
 
 /* errata.c and relax.c */

@@ -96,6 +96,27 @@ void aarch64_restore_link(struct emitter *out, unsigned where)
     emit(out, a64_form(out->prog, where == ON_STACK ? pop_link : copy_back, FIELD_NONE), 0);
 }
 
+void aarch64_open_frame(struct emitter *out, unsigned saved)
+{
+    emit(out, a64_form(out->prog, 0xa9bf7be0 | saved, FIELD_NONE), 0); /* stp xN, x30, [sp, #-16]! */
+    struct row row = *aarch64.entry_row;
+    row.cfa_offset = 16;
+    set_rule(&row, saved, RULE_OFFSET, -16);
+    set_rule(&row, A64_LR, RULE_OFFSET, -8);
+    out->model.row = out->model.row ? intern_row(out->prog, &row) : 0;
+}
+
+void aarch64_close_frame(struct emitter *out, unsigned saved)
+{
+    emit(out, a64_form(out->prog, 0xa8c17be0 | saved, FIELD_NONE), 0); /* ldp xN, x30, [sp], #16 */
+    out->model.row = out->model.row ? entry_row(out->prog) : 0;
+}
+
+u32 aarch64_call_through(struct program *prog, unsigned reg)
+{
+    return a64_form(prog, 0xd63f0000 | reg << 5, FIELD_NONE); /* blr */
+}
+
 bool aarch64_widen(struct emitter *out, const struct insn *insn, target next)
 {
     static const u32 loads[] = { 0xb9400000, 0xf9400000, 0xb9800000 }; /* ldr w, ldr x, ldrsw */

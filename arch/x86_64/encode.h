@@ -48,6 +48,9 @@ bool x86_widen(struct emitter *out, const struct insn *insn, target next);
 u32 x86_rebase_stack(struct program *prog, u32 form, int bytes);
 bool x86_save_link(struct emitter *out, unsigned where);
 void x86_restore_link(struct emitter *out, unsigned where);
+void x86_open_frame(struct emitter *out, unsigned saved);
+void x86_close_frame(struct emitter *out, unsigned saved);
+u32 x86_call_through(struct program *prog, unsigned reg);
 
 /* shorten.c */
 

@@ -61,3 +61,25 @@ void x86_restore_link(struct emitter *out, unsigned where)
     else
         move_stack(out, ZYDIS_MNEMONIC_PUSH, where, true);
 }
+
+void x86_open_frame(struct emitter *out, unsigned saved)
+{
+    move_stack(out, ZYDIS_MNEMONIC_PUSH, saved, false);
+    if (!out->model.row)
+        return;
+    struct row row;
+    copy_row(&row, row_of(out->prog, out->model.row));
+    set_rule(&row, saved, RULE_OFFSET, -row.cfa_offset); /* The columns of %rbx and %r12 on are their numbers. */
+    out->model.row = intern_row(out->prog, &row);
+}
+
+void x86_close_frame(struct emitter *out, unsigned saved)
+{
+    move_stack(out, ZYDIS_MNEMONIC_POP, saved, false);
+    out->model.row = out->model.row ? entry_row(out->prog) : 0;
+}
+
+u32 x86_call_through(struct program *prog, unsigned reg)
+{
+    return x86_build(prog, ZYDIS_MNEMONIC_CALL, register_operand(reg, 64), NO_OPERAND);
+}

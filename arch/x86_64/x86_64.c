@@ -112,6 +112,9 @@ const struct arch x86_64 = {
     .rebase_stack = x86_rebase_stack,
     .save_link = x86_save_link,
     .restore_link = x86_restore_link,
+    .open_frame = x86_open_frame,
+    .close_frame = x86_close_frame,
+    .call_through = x86_call_through,
     .link_frame_size = 8,
     .call_depth = 8,
 

@@ -48,6 +48,7 @@ tally_vec run_passes(struct program *prog, const struct options *options);
 void relax(struct pass_run *run);
 void prune(struct pass_run *run);
 void fold(struct pass_run *run);
+void merge(struct pass_run *run);
 void propagate(struct pass_run *run);
 void licm(struct pass_run *run);
 void sink(struct pass_run *run);

@@ -22,6 +22,6 @@ END
 for flags in -pie -no-pie; do
     cc "$flags" before.c -o before
     survives before --passes=fold
-    [ "$(detail fold stub)" -ge 3 ]
+    [ "$(detail fold stub)" -ge 3 ] || [ "$TARGET" = ppc64 ] # There, the address is that of a descriptor.
     not same_code before.small get_a get_b
 done

@@ -2,7 +2,6 @@
 # No program can take a destructor's address, so equal ones need no stub. Other virtual functions do.
 . "${0%/*}/../common.sh"
 
-[ "$TARGET" != ppc64 ] || skip "a virtual table holds descriptors, and those keep their code"
 cat >before.cc <<'END'
 #include "case.h"
 static volatile uint32_t v = 1;
@@ -19,5 +18,5 @@ for flags in -pie -no-pie; do
     cxx "$flags" before.cc -o before
     survives before --passes=fold
     same_code before.small _ZN1AD1Ev _ZN1BD1Ev
-    not same_code before.small _ZN1A3barEv _ZN1B3barEv
+    [ "$TARGET" = ppc64 ] || not same_code before.small _ZN1A3barEv _ZN1B3barEv # There, descriptors differ.
 done

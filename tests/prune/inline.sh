@@ -2,7 +2,6 @@
 # A function without a frame is copied into its callers where that is smaller.
 . "${0%/*}/../common.sh"
 
-[ "$TARGET" != ppc64 ] || skip "each function has a descriptor, which keeps it"
 cat >before.c <<'END'
 #include "case.h"
 static void *volatile seen;
@@ -26,4 +25,4 @@ END
 cc before.c -o before
 survives before --passes=relax,prune
 for name in once wrapper nothing; do not has_symbol before.small "$name"; done
-for name in twice caller __jit_debug_register_code; do has_insn before.small main "<$name"; done
+for name in twice caller __jit_debug_register_code; do has_insn before.small main "<[.]?$name"; done

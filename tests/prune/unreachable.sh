@@ -15,7 +15,6 @@ __attribute__((section("hooks"))) uint32_t in_section(uint32_t x) { return x + 6
 uint32_t (*volatile pointer)(uint32_t) = in_data;
 int main() { try { throw pointer(1); } catch (uint32_t x) { printf("%u\n", x); } }
 END
-[ "$TARGET" != ppc64 ] || skip "each function has a descriptor, which keeps it"
 cxx before.cc -o before
 survives before --passes=prune --keep=kept
 not has_symbol before.small dead_a

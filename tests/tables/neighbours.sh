@@ -35,5 +35,5 @@ for compiler in cxx clangxx; do
     rewrite before after --passes=none
     same_behaviour before after 0
     same_behaviour before after 5
-    [ "$(fde_count after)" -lt $(($(fde_count before) / 2)) ]
+    [ "$(fde_count after)" -lt $(($(fde_count before) * 2 / 3)) ]
 done

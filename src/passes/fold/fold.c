@@ -180,4 +180,6 @@ void fold(struct pass_run *run)
     free(f.leaders);
     free(f.twins);
     free(f.folded.at);
+    if (run->smallest && prog->arch->semantics)
+        chain_cleanups(run);
 }

@@ -49,4 +49,12 @@ void redirect_to_twins(struct program *prog, const u32 *twins, u32 count);
 
 /* pads.c */
 
+bool ends_in_jump(const struct program *prog, const struct block *block);
+
+/* Where the block jumps or falls to in the end, or null. */
+struct block *goes_on_to(const struct program *prog, const struct block *block);
 void thread_landing_pads(struct pass_run *run);
+
+/* cleanups.c */
+
+void chain_cleanups(struct pass_run *run);

@@ -1,3 +1,4 @@
+libpleat_a_SOURCES += src/passes/fold/cleanups.c
 libpleat_a_SOURCES += src/passes/fold/fold.c src/passes/fold/fold.h src/passes/fold/pads.c src/passes/fold/pins.c
 libpleat_a_SOURCES += src/passes/fold/redirect.c src/passes/fold/shape.c src/support/partition.c src/support/partition.h
 

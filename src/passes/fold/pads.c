@@ -16,14 +16,14 @@ struct threader {
     u32_vec firsts, words;
 };
 
-static bool ends_in_jump(const struct program *prog, const struct block *block)
+bool ends_in_jump(const struct program *prog, const struct block *block)
 {
     const struct form *form = block->count ? form_of(prog, last_insn(block)) : NULL;
     return form && form->kind == INSN_JUMP && is_terminator(form) && !any_reg(form->writes) &&
            branch_target(prog, last_insn(block));
 }
 
-static struct block *goes_on_to(const struct program *prog, const struct block *block)
+struct block *goes_on_to(const struct program *prog, const struct block *block)
 {
     return ends_in_jump(prog, block) ? branch_target(prog, last_insn(block)) : fall_through(prog, block);
 }

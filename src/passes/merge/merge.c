@@ -12,7 +12,7 @@
  *                                  ret
  *
  * The wrapper is needed only if no free register lasts until the value is used. The outliner could share the parts
- * between the differences too, so a merge must beat what that would leave. */
+ * between the differences, but would leave each function its frame, its branches and its landing pads. */
 #include "passes/merge/merge.h"
 
 #include "analysis/effects.h"
@@ -20,11 +20,12 @@
 #include "passes/fold/fold.h"
 #include "support/bitset.h"
 
-enum { MOST_HOLES = 256, WRAPPER_SIZE = 28, FRAME_UNWIND_SIZE = 10, PAD_UNWIND_SIZE = 8 };
+enum { MOST_HOLES = 256, WRAPPER_SIZE = 28 };
 
 /* Sorts by `key`, and then by place in the program. */
 struct entry {
     u32 key, order;
+    u32 first_hole, hole_count;
     struct member member;
 };
 
@@ -37,10 +38,10 @@ struct merger {
     regset borrowable;
     u32 jump_size;
 
-    /* Of the present shape. */
     vec(struct hole) holes;
-    u32 hole_count;
     struct interner values;
+
+    u32 hole_count; /* Of the present shape. */
     struct family family;
     struct emitter probe;
 };
@@ -104,7 +105,7 @@ static entry_vec sort_by_shape(const struct merger *m)
         u32 id = hash ? intern(&ids, &hash, sizeof hash) : 0;
         extend(&counts, id + 1);
         counts.at[id] += id != 0;
-        push(&all, (struct entry){ id, function->id, { .function = function } });
+        push(&all, (struct entry){ id, function->id, .member.function = function });
     }
     free_interner(&ids);
     ids = (struct interner){ 0 };
@@ -126,9 +127,10 @@ static entry_vec sort_by_shape(const struct merger *m)
     return alike;
 }
 
-static void find_holes(struct merger *m, struct function *function)
+static void find_holes(struct merger *m, struct entry *entry)
 {
-    for_each_block(block, function)
+    entry->first_hole = m->holes.count;
+    for_each_block(block, entry->member.function)
         for (u32 i = 0, length; i < block->count; i += MAX(length, 1)) {
             const struct insn *insn = &block->insns[i];
             length = hole_length(m->prog, block, insn);
@@ -136,6 +138,7 @@ static void find_holes(struct merger *m, struct function *function)
             if (length)
                 push(&m->holes, (struct hole){ block, i, length, intern(&m->values, key, sizeof key) });
         }
+    entry->hole_count = m->holes.count - entry->first_hole;
 }
 
 /* Numbers the holes in which the members differ, from 1, giving one number to those that always agree with each other.
@@ -166,7 +169,7 @@ static bool is_jumped_back_to(const struct program *prog, const struct function 
     return false;
 }
 
-/* What any member may overwrite before it last needs the parameter. */
+/* What any member may overwrite before it last needs the parameter. A callee may itself become a stub, so none is trusted. */
 static regset spoiled_before(const struct merger *m, u32 parameter)
 {
     const struct family *family = &m->family;
@@ -179,7 +182,7 @@ static regset spoiled_before(const struct merger *m, u32 parameter)
         bool is_early = hole->block == member->function->first && !is_jumped_back_to(m->prog, member->function);
         for (const struct block *block = member->function->first; block; block = is_early ? NULL : block->next)
             for (u32 i = 0; i < (is_early ? hole->index : block->count); i++)
-                spoiled |= may_write(m->liveness, &block->insns[i]);
+                spoiled |= is_call(form_of(m->prog, &block->insns[i])) ? ALL_REGS : form_of(m->prog, &block->insns[i])->writes;
     }
     return spoiled;
 }
@@ -228,41 +231,21 @@ static bool assign_registers(struct merger *m, regset free)
     return true;
 }
 
-/* About what the outliner would leave of each member, besides its differences, with its share of the tables. */
-static i64 size_when_outlined(const struct merger *m)
-{
-    const struct family *family = &m->family;
-    const struct function *function = family->members.at->function;
-    u64 pieces = 1, tables = 0;
-    bool has_frame = false;
-    for (u32 i = 0; i < family->hole_count; i++)
-        pieces += family->parameter_of[i] != 0;
-    for_each_block(block, function) {
-        pieces += block->is_pad;
-        tables += block->is_pad ? PAD_UNWIND_SIZE : 0;
-        for_each_insn(insn, block)
-            has_frame |= insn->row != function->first->insns->row;
-    }
-    pieces += 2 * (u64)has_frame;
-    return (i64)(MIN(pieces * m->jump_size, function_size(m->prog, function)) + tables +
-                 (has_frame ? FRAME_UNWIND_SIZE : 0));
-}
-
 static bool pays(struct merger *m)
 {
     const struct family *family = &m->family;
-    i64 count = family->members.count, cost = count * m->jump_size, values = 0;
+    i64 count = family->members.count, cost = count * m->jump_size;
     for (const struct parameter *p = family->parameters; p < family->parameters + family->parameter_count; p++) {
         cost += p->held != p->passed ? WRAPPER_SIZE : 0;
         for_each(member, &family->members) {
             m->probe.insns.count = 0;
             if (!emit_value(&m->probe, &member->holes[p->first_hole], p->passed))
                 return false;
-            values += (i64)emitted_size(&m->probe);
+            cost += (i64)emitted_size(&m->probe);
         }
     }
     i64 size = (i64)function_size(m->prog, family->members.at->function);
-    return count * size_when_outlined(m) > cost + atoi(getenv("MARGIN")?:"16") && (count - 1) * size > cost + values;
+    return (count - 1) * size > cost;
 }
 
 /* Returns false if the members differ in too much. */
@@ -327,14 +310,11 @@ static void regroup(const struct merger *m, struct entry *entries, u32 count)
 
 static void merge_shape(struct merger *m, struct entry *entries, u32 count)
 {
-    m->holes.count = 0;
-    for (u32 i = 0; i < count; i++)
-        find_holes(m, entries[i].member.function);
-    m->hole_count = m->holes.count / count;
+    m->hole_count = entries->hole_count;
     if (!m->hole_count || m->hole_count > MOST_HOLES)
         return;
     for (u32 i = 0; i < count; i++)
-        entries[i].member.holes = m->holes.at + (size_t)i * m->hole_count;
+        entries[i].member.holes = m->holes.at + entries[i].first_hole;
     if (try_family(m, entries, count))
         return;
     regroup(m, entries, count);
@@ -356,6 +336,8 @@ void merge(struct pass_run *run)
     entry_vec entries = sort_by_shape(&m);
     if (!entries.count)
         return;
+    for_each(entry, &entries)
+        find_holes(&m, entry);
     m.liveness = compute_liveness(prog);
     m.borrowable = find_borrowable(prog);
     for (u32 i = 0, length; i < entries.count; i += length) {

@@ -69,7 +69,6 @@ static struct function *wrap(struct program *prog, struct function *after, const
     emit(&out, arch->semantics->move(prog, parameter.held, parameter.passed), 0);
     emit(&out, arch->make(prog, INSN_CALL), callee->first->id);
     arch->close_frame(&out, parameter.held);
-    out.model.row = row;
     emit(&out, arch->make(prog, INSN_RETURN), 0);
     struct function *wrapper = function_from(&out, after->section, FUNCTION_OUTLINED);
     wrapper->first->address = wrapper->end = after->first->address;
