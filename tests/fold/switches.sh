@@ -18,6 +18,6 @@ DEFINE(a, 7, 8) DEFINE(b, 7, 8) DEFINE(miss, 8, 7)
 int main(void) { for (uint32_t x = 0; x < 18; x++) printf("%x\n", a(x) + 3 * b(x) + 5 * miss(x)); }
 END
 cc before.c -o before
-survives before --passes=fold
+survives before --passes=relax,fold
 same_code before.small a b
 not same_code before.small a miss
