@@ -3,6 +3,7 @@
 
 #include "ir/ir.h"
 
+struct frame_hooks;
 struct lifter;
 struct pass_run;
 struct row;
@@ -77,6 +78,7 @@ struct arch {
     regset temporaries;     /* Can hold the link register. All are below 32. */
 
     const struct semantics *semantics;
+    const struct frame_hooks *frames; /* Optional. */
 
     /* Unwinding. */
     bool has_wide_type_pointers; /* Some linkers accept no others in an object's exception tables. */

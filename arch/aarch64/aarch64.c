@@ -48,6 +48,7 @@ const struct arch aarch64 = {
     .last_arguments = { REGS(6, 7) | REGS(A64_V0 + 4, A64_V0 + 7), 0 },
     .temporaries = { REGS(0, 17), 0 }, /* Some platforms reserve x18. */
     .semantics = &aarch64_semantics,
+    .frames = &aarch64_frames,
 
     .entry_row = &(const struct row){ .cfa_column = A64_SP, .return_column = A64_LR },
     .column_register = column_register,

@@ -5,6 +5,7 @@
 #include "arch.h"
 
 extern const struct arch aarch64;
+extern const struct frame_hooks aarch64_frames;
 
 enum {
     A64_BRANCH26 = FIELD_ARCH, /* b, bl */

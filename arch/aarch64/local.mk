@@ -5,3 +5,4 @@ libpleat_a_SOURCES += arch/aarch64/decode.c arch/aarch64/decode.h arch/aarch64/i
 libpleat_a_SOURCES += arch/aarch64/aarch64.c arch/aarch64/aarch64.h arch/aarch64/build.c arch/aarch64/errata.c
 libpleat_a_SOURCES += arch/aarch64/fields.c arch/aarch64/relax.c arch/aarch64/relocs.c arch/aarch64/stubs.c
 libpleat_a_SOURCES += arch/aarch64/switch.c
+libpleat_a_SOURCES += arch/aarch64/frames.c

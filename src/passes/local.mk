@@ -14,3 +14,7 @@ libpleat_a_SOURCES += src/passes/outline/feed.c src/passes/outline/outline.c src
 libpleat_a_SOURCES += src/passes/outline/rewrite.c src/passes/outline/text.c src/passes/outline/weigh.c
 libpleat_a_SOURCES += src/passes/nearby/arrange.c src/passes/nearby/arrange.h src/passes/nearby/endings.c
 libpleat_a_SOURCES += src/passes/nearby/order.c
+libpleat_a_SOURCES += arch/frame_hooks.h src/passes/frames/arguments.c src/passes/frames/frames.c
+libpleat_a_SOURCES += src/passes/frames/frames.h src/passes/frames/rebuild.c src/passes/frames/recognize.c
+libpleat_a_SOURCES += src/passes/frames/routines.c src/passes/frames/shape.c src/passes/frames/webs.c
+libpleat_a_SOURCES += src/passes/frames/webs.h

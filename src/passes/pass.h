@@ -53,4 +53,5 @@ void propagate(struct pass_run *run);
 void licm(struct pass_run *run);
 void sink(struct pass_run *run);
 void early_exit(struct pass_run *run);
+void share_frames(struct pass_run *run);
 void outline(struct pass_run *run);

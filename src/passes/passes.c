@@ -8,6 +8,7 @@ const struct pass all_passes[] = {
     { "prune", "remove what nothing uses, and inline where that is smaller", prune },
     { "fold", "keep one of each set of equal functions and landing pads", fold },
     { "merge", "let functions that differ in a few constants or targets share one body", merge },
+    { "frames", "save and restore registers through shared routines", share_frames },
     { "outline", "replace repeated code with calls and jumps to one copy", outline },
     { "propagate", "propagate constants and addresses through the whole program", propagate },
     { "licm", "move invariant code out of loops", licm },

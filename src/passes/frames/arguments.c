@@ -1,0 +1,96 @@
+/* Gives each argument that a function keeps across calls its own saved register, the same in every function, and moves
+ * the copy into the prologue. A shared routine can then copy the arguments for everyone. */
+#include "passes/frames/webs.h"
+
+/* The argument that an instruction copies to a saved register, or NO_REG. */
+static unsigned copied_argument(const struct arch *arch, const struct form *form)
+{
+    unsigned source = (form->flags & FORM_ADDS) && !form->offset ? form->base : arch->frames->copies_low_half(form);
+    for (u32 i = 0; arch->semantics->arguments[i] != NO_REG && has_reg(home_registers(arch), form->dest); i++)
+        if (arch->semantics->arguments[i] == source)
+            return i;
+    return NO_REG;
+}
+
+/* Lists the copies that could come right after the prologue, by their index in its block. */
+static u32 find_copies(const struct frame *frame, u32 copies[MOST_ARGUMENTS])
+{
+    const struct program *prog = frame->prog;
+    const struct part *prologue = &frame->prologue;
+    const struct block *block = prologue->block;
+    regset written = NO_REGS, used = NO_REGS;
+    u32 found = 0;
+    for (u32 i = prologue->first + prologue->count; i < MIN(block->count, prologue->first + LONGEST_PART); i++) {
+        const struct form *form = form_of(prog, &block->insns[i]);
+        if (form->kind != INSN_PLAIN || (form->flags & FORM_PINNED))
+            break;
+        unsigned argument = copied_argument(prog->arch, form);
+        if (argument < MOST_ARGUMENTS && !(found >> argument & 1) && !any_reg(form->reads & written) && !any_reg(form->writes & used)) {
+            found |= 1U << argument;
+            copies[argument] = i;
+        }
+        written |= form->writes;
+        used |= form->reads | form->writes;
+    }
+    return found;
+}
+
+static void move_insn(struct block *block, u32 from, u32 to)
+{
+    struct insn insn = block->insns[from];
+    insn.region = block->insns[to].region;
+    memmove(&block->insns[to + 1], &block->insns[to], (from - to) * sizeof insn);
+    block->insns[to] = insn;
+}
+
+u32 hoist_copies(struct frame *frame)
+{
+    u32 copies[MOST_ARGUMENTS], next = frame->prologue.first + frame->prologue.count, hoisted = 0;
+    for (u32 argument = 0; argument < MOST_ARGUMENTS; argument++)
+        if (has_reg(frame->saved, home_of_argument(frame->prog->arch, argument)) && (find_copies(frame, copies) >> argument & 1)) {
+            move_insn(frame->prologue.block, copies[argument], next++);
+            hoisted |= 1U << argument;
+        }
+    return hoisted;
+}
+
+static u32 web_written_by(const struct webs *webs, const struct insn *insn)
+{
+    for_each(mention, &webs->insns)
+        if (mention->insn == insn)
+            return MAX(mention->webs[0], mention->webs[1]);
+    return NO_WEB;
+}
+
+void send_arguments_home(struct webs *webs, const struct frame *frame, u32 hoisted)
+{
+    struct program *prog = frame->prog;
+    struct insn *copy = &frame->prologue.block->insns[frame->prologue.first + frame->prologue.count];
+    for (; hoisted; hoisted &= hoisted - 1, copy++) {
+        unsigned argument = __builtin_ctz(hoisted), home = home_of_argument(prog->arch, argument);
+        u32 id = web_written_by(webs, copy);
+        struct web *web = &webs->webs.at[id];
+        const struct form *form = form_of(prog, copy);
+        if (!id || (!(form->flags & FORM_ADDS) && web->needs_high_half) || !find_chain(webs, id, home, UINT32_MAX))
+            continue;
+        copy->form = prog->arch->semantics->move(prog, form->dest, prog->arch->semantics->arguments[argument]);
+        swap_chain(webs, web->reg, home);
+        web->is_fixed = true;
+    }
+}
+
+u32 gather_copies(struct frame *frame, u32 hoisted)
+{
+    struct program *prog = frame->prog;
+    const struct semantics *semantics = prog->arch->semantics;
+    struct block *block = frame->prologue.block;
+    u32 next = frame->prologue.first + frame->prologue.count, index = next, copied = 0;
+    for (; hoisted; hoisted &= hoisted - 1, index++) {
+        unsigned argument = __builtin_ctz(hoisted);
+        if (block->insns[index].form == semantics->move(prog, home_of_argument(prog->arch, argument), semantics->arguments[argument])) {
+            move_insn(block, index, next++);
+            copied |= 1U << argument;
+        }
+    }
+    return copied;
+}

@@ -1,0 +1,101 @@
+/* Brings frames to a few shapes, so that routines can save and restore the registers for many functions.
+ *
+ *     f:  sub sp, sp, #48                 f:  stp x29, x30, [sp, #-32]!
+ *         stp x29, x30, [sp, #16]             bl  save
+ *         stp x20, x19, [sp, #32]             ...
+ *         add x29, sp, #16                    b   restore
+ *         mov x20, x0
+ *         mov w19, w1                     save:                           restore:
+ *         ...                                 mov x29, sp                     mov sp, x29
+ *         ldp x20, x19, [sp, #32]             sub sp, sp, #16                 ldp x19, x20, [sp, #16]
+ *         ldp x29, x30, [sp, #16]             stp x19, x20, [x29, #16]        ldp x29, x30, [sp], #32
+ *         add sp, sp, #48                     mov x19, x0                     ret
+ *         ret                                 mov x20, x1
+ *                                             ret
+ *
+ * A frame changes only if every use of the stack pointer is understood (recognize.c). It keeps its frame record, and
+ * gets exact unwind rows (rebuild.c). The saved registers are then dealt out anew (webs.c), so that each argument has the
+ * same one in every function (arguments.c), and what is now alike is shared (routines.c). */
+#include "passes/frames/webs.h"
+#include "passes/tidy.h"
+#include "unwind/unwind.h"
+
+struct part *epilogue_in(const struct frame *frame, const struct block *block)
+{
+    u32 index = frame->epilogue_ids.at[node_of(&frame->flow, block)];
+    return index ? &frame->epilogues.at[index - 1] : NULL;
+}
+
+/* To call a function that keeps no register, and may take arguments in any, the caller must save them all. */
+static bool may_call_strangely(const struct frame *frame)
+{
+    const struct arch *arch = frame->prog->arch;
+    return frame->lends_registers || !any_reg(arch->preserved & ~frame->saved & ~reg_bit(arch->stack_pointer));
+}
+
+static struct standard_part standard(const struct frame *frame, const struct part *part)
+{
+    return (struct standard_part){ part->block, frame->shape, part->first + part->pushed, part->count - part->pushed,
+                                   .locals = part->depth - lowest_depth(&frame->shape) };
+}
+
+static struct standard_part deal_registers(struct frame *frame, struct webs *webs)
+{
+    struct standard_part prologue = standard(frame, &frame->prologue);
+    regset pool = frame->saved & home_registers(frame->prog->arch);
+    if (!any_reg(pool) || may_call_strangely(frame))
+        return prologue;
+    u32 hoisted = hoist_copies(frame);
+    if (!find_webs(webs, frame, pool))
+        return prologue;
+    send_arguments_home(webs, frame, hoisted);
+    apply_colors(webs);
+    prologue.copied = gather_copies(frame, hoisted);
+    prologue.may_copy = true;
+    return prologue;
+}
+
+/* Swift passes `self` and errors in saved registers. */
+static bool has_known_conventions(const struct elf_file *elf)
+{
+    for_each(section, &elf->sections)
+        if (has_prefix(section->name, "swift"))
+            return false;
+    return true;
+}
+
+void share_frames(struct pass_run *run)
+{
+    struct program *prog = run->prog;
+    if (!prog->arch->frames || !has_known_conventions(&prog->elf))
+        return;
+    u64 *entries = find_entries(prog);
+    regset *borrowed = find_borrowed_registers(prog);
+    struct frame frame = { .prog = prog };
+    struct webs webs = { 0 };
+    standard_vec prologues = { 0 }, epilogues = { 0 };
+    u32 ret = prog->arch->make(prog, INSN_RETURN);
+    for_each_function(function, prog) {
+        if (function->rigid || !recognize_frame(&frame, function, entries, borrowed) ||
+            !rebuild_frame(run, &frame))
+            continue;
+        struct standard_part prologue = deal_registers(&frame, &webs);
+        if (prologue.count)
+            push(&prologues, prologue);
+        for_each(epilogue, &frame.epilogues)
+            if (epilogue->first + epilogue->count + 1 == epilogue->block->count && last_insn(epilogue->block)->form == ret)
+                push(&epilogues, standard(&frame, epilogue));
+    }
+    share_parts(run, &prologues, &epilogues);
+    tidy_branches(prog);
+
+    free(prologues.at);
+    free(epilogues.at);
+    free_webs(&webs);
+    free_flow(&frame.flow);
+    free(frame.depths.at);
+    free(frame.epilogues.at);
+    free(frame.epilogue_ids.at);
+    free(borrowed);
+    free(entries);
+}

@@ -1,0 +1,107 @@
+/* What the files of the `frames` pass share. frames.c tells the whole story. */
+#pragma once
+
+#include "analysis/flow.h"
+#include "arch.h"
+#include "passes/pass.h"
+#include "frame_hooks.h"
+#include "semantics.h"
+
+enum { SLOT_SIZE = 8, MOST_SLOTS = 24, MOST_ARGUMENTS = 8, LONGEST_PART = 64, UNVISITED = -1 };
+
+/* Depths are in bytes below the stack pointer's value on entry. */
+struct slot {
+    i32 depth;
+    u8 reg;
+};
+
+/* A prologue or an epilogue, among which the compiler may have scheduled other instructions. */
+struct part {
+    struct block *block;
+    u32 first, count;
+    u64 is_ours; /* A bit for each instruction. */
+    i32 depth;   /* Of the stack pointer, on the side of the function's body. */
+    u32 pushed;  /* In a standard prologue, how many instructions it takes to save the link register. */
+};
+
+/* The registers that a function saves, from the lowest address up. */
+struct shape {
+    struct slot slots[MOST_SLOTS];
+    u32 count;
+    bool has_pointer; /* The frame pointer points at the lowest slot. */
+};
+
+struct frame {
+    struct program *prog;
+    struct function *function;
+    struct flow flow;
+    vec(i32) depths; /* At the start of each node: 0 where there is no frame. */
+
+    struct shape shape;
+    regset saved;
+    struct part prologue;
+    vec(struct part) epilogues;
+    u32_vec epilogue_ids; /* By node, from 1. */
+
+    u32 used_slots;      /* A bit for each slot from the lowest up, free ones too, that the body has a use for. */
+    bool lends_registers; /* A callee may read or write the saved registers. */
+};
+
+static inline i32 lowest_depth(const struct shape *shape)
+{
+    return shape->slots[0].depth;
+}
+
+/* Null if the block has none. */
+struct part *epilogue_in(const struct frame *frame, const struct block *block);
+
+/* recognize.c */
+
+/* By block: the preserved registers that code from there on uses without saving them first. */
+regset *find_borrowed_registers(const struct program *prog);
+
+/* Returns false unless every use of the stack pointer in the function is understood. */
+bool recognize_frame(struct frame *frame, struct function *function, const u64 *entries, const regset *borrowed);
+
+/* shape.c: the instructions and unwind rows of a shape. Those that emit return false if the CPU has no way to. */
+
+/* The row in which the first `count` slots are saved, and the frame is found `depth` above a register. */
+u32 shape_row(struct program *prog, const struct shape *shape, u32 count, unsigned base, i32 depth, u32 model);
+
+/* How many slots the instruction that starts at slot `first` takes care of. */
+u32 slots_together(const struct program *prog, const struct shape *shape, u32 first);
+bool emit_slots(struct emitter *out, const struct shape *shape, u32 first, unsigned base, bool is_store);
+bool emit_add(struct emitter *out, unsigned to, unsigned from, i64 amount);
+
+/* Makes room for the slots, and saves those that hold the link register; and the reverse. */
+bool emit_push(struct emitter *out, const struct shape *shape);
+bool emit_pop(struct emitter *out, const struct shape *shape);
+
+/* A whole epilogue. Its rows may leave out that a register is back, since its slot stays true. */
+bool emit_restores(struct emitter *out, const struct shape *shape, i32 locals, bool has_exact_rows);
+
+/* rebuild.c */
+
+/* The saved registers that are free to hold anything, and the one of them that belongs to an argument. */
+regset home_registers(const struct arch *arch);
+unsigned home_of_argument(const struct arch *arch, u32 argument);
+
+/* Rewrites the frame in the standard form. Returns false, changing nothing, if that would be longer. */
+bool rebuild_frame(struct pass_run *run, struct frame *frame);
+
+/* routines.c */
+
+/* A prologue or an epilogue in the standard form. Sets of arguments have a bit for each. */
+struct standard_part {
+    struct block *block;
+    struct shape shape;
+    u32 first, count; /* For a prologue, what follows the push. */
+    i32 locals;       /* Bytes below the slots. */
+    u32 copied;       /* The arguments that the next instructions copy to their homes. */
+    bool may_copy;    /* The other homes hold nothing yet. */
+    u32 routine, variant, routine_copies;
+};
+
+typedef vec(struct standard_part) standard_vec;
+
+void share_parts(struct pass_run *run, standard_vec *prologues, standard_vec *epilogues);
