@@ -39,6 +39,19 @@ static struct standard_part standard(const struct frame *frame, const struct par
                                    .locals = part->depth - lowest_depth(&frame->shape) };
 }
 
+/* A call to a routine would overwrite it. */
+static bool needs_return_address(const struct frame *frame)
+{
+    const struct part *prologue = &frame->prologue;
+    unsigned link = frame->prog->arch->link_register;
+    for (u32 i = prologue->first + prologue->count; i < prologue->block->count && frame->reads_link; i++) {
+        const struct form *form = form_of(frame->prog, &prologue->block->insns[i]);
+        if (has_reg(form->reads | form->writes, link) || landing_pad(frame->prog, &prologue->block->insns[i]))
+            return has_reg(form->reads, link) || !has_reg(form->writes, link);
+    }
+    return frame->reads_link;
+}
+
 static struct standard_part deal_registers(struct frame *frame, struct webs *webs)
 {
     struct standard_part prologue = standard(frame, &frame->prologue);
@@ -80,7 +93,7 @@ void share_frames(struct pass_run *run)
             !rebuild_frame(run, &frame))
             continue;
         struct standard_part prologue = deal_registers(&frame, &webs);
-        if (prologue.count)
+        if (prologue.count && !needs_return_address(&frame))
             push(&prologues, prologue);
         for_each(epilogue, &frame.epilogues)
             if (epilogue->first + epilogue->count + 1 == epilogue->block->count && last_insn(epilogue->block)->form == ret)

@@ -44,6 +44,7 @@ struct frame {
     u32_vec epilogue_ids; /* By node, from 1. */
 
     u32 used_slots;      /* A bit for each slot from the lowest up, free ones too, that the body has a use for. */
+    bool reads_link;      /* The body reads the link register. */
     bool lends_registers; /* A callee may read or write the saved registers. */
 };
 

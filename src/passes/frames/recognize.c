@@ -31,6 +31,9 @@ static bool update_borrowed(void *context, const struct block *block)
     find_exits(prog, block, &b->exits);
     for_each(exit, &b->exits)
         borrowed |= b->borrowed[(*exit)->id];
+    bool has_frame_record = false; /* Without one, a fragment's stack is its caller's. */
+    for_each_insn(insn, block)
+        has_frame_record |= is_fragment && has_reg(form_of(prog, insn)->writes, arch->semantics->frame_pointer);
     i64 moved = 0;
     for (u32 i = block->count; i-- && block->function->kind != FUNCTION_PLT;) {
         const struct form *form = form_of(prog, &block->insns[i]);
@@ -43,6 +46,9 @@ static bool update_borrowed(void *context, const struct block *block)
             borrowed &= ~moved_registers(arch, form, regs, &count);
         else if (!(form->flags & FORM_SYSCALL))
             borrowed |= (form->reads | form->writes) & arch->preserved & ~stack;
+        if (is_fragment && has_reg(form->reads, arch->stack_pointer) && !has_reg(form->writes, arch->stack_pointer) &&
+            !(form->flags & FORM_SYSCALL) && (is_generated(block->function) || !has_frame_record))
+            borrowed |= reg_bit(arch->semantics->frame_pointer);
         if (has_reg(form->writes, arch->stack_pointer))
             moved += form->flags & FORM_ADDS && form->base == arch->stack_pointer ? form->offset : form->step ? form->step : INT32_MAX;
     }
@@ -165,6 +171,7 @@ static bool note_access(struct frame *frame, const struct form *form, i32 depth)
     bool by_pointer = shape->has_pointer && form->base == arch->semantics->frame_pointer;
     if (shape->has_pointer && has_reg(form->writes, arch->semantics->frame_pointer))
         return false;
+    frame->reads_link |= has_reg(form->reads, arch->link_register);
     regset bases = reg_bit(arch->stack_pointer) | reg_bit(shape->has_pointer ? arch->semantics->frame_pointer : NO_REG);
     if ((form->flags & FORM_SYSCALL) || !any_reg(form->reads & bases))
         return true;

@@ -183,6 +183,7 @@ static float run_round(struct pass_run *run)
 
 void outline(struct pass_run *run)
 {
+    schedule(run);
     float enough = (float)code_size(run->prog) / LEAST_GAIN;
     for (int round = 0; round < MOST_ROUNDS; round++) {
         float saved = run_round(run);

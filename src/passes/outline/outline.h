@@ -136,6 +136,9 @@ const struct choice *weigh_repeat(struct scales *scales, const struct text *text
 void outline_choice(struct text *text, const struct choice *choice);
 void close_gaps(const struct text *text);
 
+/* schedule.c */
+void schedule(struct pass_run *run);
+
 /* feed.c */
 void find_feeders(struct round *round);
 void place_feeders(struct pass_run *run);
