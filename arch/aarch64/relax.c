@@ -34,7 +34,7 @@ static bool is_word_aligned(const struct program *prog, target to)
            (!place || place->block || prog->elf.sections.at[place->section].in.sh_addralign >= 4);
 }
 
-static void relax_user(struct pass_run *run, const struct block *block, struct insn *insn, bool all_near)
+static void relax_user(struct pass_run *run, const struct block *block, struct insn *insn)
 {
     struct program *prog = run->prog;
     const struct form *form = form_of(prog, insn);
@@ -44,7 +44,8 @@ static void relax_user(struct pass_run *run, const struct block *block, struct i
     target address = (word & 0xffc00000) == 0x91000000 ? insn->target : held;
 
     /* Layout can undo a guess only in a general register, and only where the code may grow. */
-    bool may_guess = all_near || (form->dest != NO_REG && !block->function->has_tables);
+    bool may_guess = (form->dest != NO_REG && !block->function->has_tables) ||
+                     is_near_section(prog, block, address ? address : insn->target, reach);
     if (!may_guess || a64_rd(word) == 31)
         return;
     if (address && is_near(prog, block, address, reach)) {
@@ -61,14 +62,13 @@ static void relax_user(struct pass_run *run, const struct block *block, struct i
 void aarch64_relax(struct pass_run *run)
 {
     struct program *prog = run->prog;
-    bool all_near = is_all_near(prog, aarch64_fields[A64_ADR].reach);
     for_each_function(function, prog)
         if (!function->rigid)
             for_each_block(block, function)
                 for_each_insn(insn, block) {
                     unsigned field = form_of(prog, insn)->field;
                     if (field >= A64_LO12 && field <= A64_GOT_OFFSET)
-                        relax_user(run, block, insn, all_near);
+                        relax_user(run, block, insn);
                 }
 }
 

@@ -11,8 +11,9 @@ const char *lay_out(struct program *prog);
 void move_out_of_line(struct program *prog, struct block *block, u32 index);
 
 /* Whether a field that holds distances below 2^reach will hold the one from a block to a target, if code only
- * shrinks; and whether it will hold any distance at all. Passes may ask. */
+ * shrinks; the one from anywhere in the block's section; and any distance at all. Passes may ask. */
 bool is_near(const struct program *prog, const struct block *from, target to, unsigned reach);
+bool is_near_section(const struct program *prog, const struct block *from, target to, unsigned reach);
 bool is_all_near(const struct program *prog, unsigned reach);
 
 /* Makes each jump as short as its distance allows, and gives each block the address that follows from that. Does

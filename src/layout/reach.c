@@ -3,10 +3,10 @@
 #include "layout/plan.h"
 #include "unwind/unwind.h"
 
-/* Room for the page that splitting RELRO puts between segments, and for a little growth. */
-static u64 safe_distance(const struct program *prog, unsigned reach)
+/* Leaves room for a little growth, and for the pages that may come between segments. */
+static u64 safe_distance(const struct program *prog, unsigned reach, bool crosses_segments)
 {
-    u64 slack = 2 * segment_of_type(&prog->elf, PT_LOAD)->p_align, distance = (u64)1 << reach;
+    u64 slack = crosses_segments ? 2 * segment_of_type(&prog->elf, PT_LOAD)->p_align : 0, distance = (u64)1 << reach;
     return distance - MIN(distance, slack + distance / 64);
 }
 
@@ -33,13 +33,26 @@ bool is_within_section(const struct program *prog, const struct block *block, co
     return is_distance(field_of(prog->arch, form_of(prog, insn)->field)) && shares_section(prog, block, insn->target);
 }
 
-bool is_near(const struct program *prog, const struct block *from, target to, unsigned reach)
+static bool is_near_address(const struct program *prog, const struct block *from, u64 address, target to,
+                            unsigned reach)
 {
     const struct place *place = target_place(prog, to);
-    bool is_fixed = place && !place->block && !place->section;
-    if (is_unlinked(&prog->elf) && !shares_section(prog, from, to))
+    bool is_fixed = place && !place->block && !place->section, is_inside = shares_section(prog, from, to);
+    if (is_unlinked(&prog->elf) && !is_inside)
         return false;
-    return !is_fixed && distance_between(from->address, address_of(prog, to)) < safe_distance(prog, reach);
+    return !is_fixed && distance_between(address, address_of(prog, to)) < safe_distance(prog, reach, !is_inside);
+}
+
+bool is_near(const struct program *prog, const struct block *from, target to, unsigned reach)
+{
+    return is_near_address(prog, from, from->address, to, reach);
+}
+
+bool is_near_section(const struct program *prog, const struct block *from, target to, unsigned reach)
+{
+    const struct section *section = from->function->section;
+    return is_near_address(prog, from, section->address, to, reach) &&
+           is_near_address(prog, from, section->address + section->size, to, reach);
 }
 
 bool is_all_near(const struct program *prog, unsigned reach)
@@ -48,11 +61,12 @@ bool is_all_near(const struct program *prog, unsigned reach)
     if (is_unlinked(elf)) {
         /* There, only rigid code has a short field that leaves its section. */
         for_each(section, &elf->sections)
-            if (section->role == SECTION_CODE && section->in.sh_size >= safe_distance(prog, reach))
+            if (section->role == SECTION_CODE && section->in.sh_size >= safe_distance(prog, reach, false))
                 return false;
         return true;
     }
-    return input_end(last_of(&elf->by_address)) - segment_of_type(elf, PT_LOAD)->p_vaddr < safe_distance(prog, reach);
+    return input_end(last_of(&elf->by_address)) - segment_of_type(elf, PT_LOAD)->p_vaddr <
+           safe_distance(prog, reach, true);
 }
 
 /* Ends the block after instruction `index`, and returns what control runs on into. */

@@ -19,7 +19,7 @@ const struct pass all_passes[] = {
 
 const char *default_pipeline(bool smallest)
 {
-    return smallest ? "relax,prune,fold,merge,outline,relax" : "relax,prune,fold,outline,relax";
+    return smallest ? "relax,prune,fold,merge,frames,outline,relax" : "relax,prune,fold,frames,outline,relax";
 }
 
 /* A pass is not listed until it is known to take a slot for an unknown address, and to keep sections apart. */

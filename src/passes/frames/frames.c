@@ -14,8 +14,8 @@
  *                                             ret
  *
  * A frame changes only if every use of the stack pointer is understood (recognize.c). It keeps its frame record, and
- * gets exact unwind rows (rebuild.c). The saved registers are then dealt out anew (webs.c), so that each argument has the
- * same one in every function (arguments.c), and what is now alike is shared (routines.c). */
+ * gets exact unwind rows (rebuild.c). The saved registers are then dealt out anew (webs.c), so that each argument has
+ * the same one in every function (arguments.c), and what is now alike is shared (routines.c). */
 #include "passes/frames/webs.h"
 #include "passes/tidy.h"
 #include "unwind/unwind.h"
@@ -77,6 +77,21 @@ static bool has_known_conventions(const struct elf_file *elf)
     return true;
 }
 
+/* A function that uses a few registers without saving them keeps global variables there. setjmp uses them all. */
+static regset reserved_registers(const struct program *prog, const regset *borrowed)
+{
+    regset reserved = NO_REGS, homes = home_registers(prog->arch);
+    for_each_function(function, prog) {
+        const struct block *first = function->first;
+        bool is_outlined =
+            is_generated(function) || (function->name && has_prefix(function->name, "OUTLINED_FUNCTION_"));
+        if (!function->rigid && !is_outlined && first->count &&
+            (!first->insns->row || is_frameless(prog, first->insns->row)) && any_reg(homes & ~borrowed[first->id]))
+            reserved |= borrowed[first->id];
+    }
+    return reserved;
+}
+
 void share_frames(struct pass_run *run)
 {
     struct program *prog = run->prog;
@@ -84,19 +99,19 @@ void share_frames(struct pass_run *run)
         return;
     u64 *entries = find_entries(prog);
     regset *borrowed = find_borrowed_registers(prog);
-    struct frame frame = { .prog = prog };
+    struct frame frame = { .prog = prog, .reserved = reserved_registers(prog, borrowed) };
     struct webs webs = { 0 };
     standard_vec prologues = { 0 }, epilogues = { 0 };
     u32 ret = prog->arch->make(prog, INSN_RETURN);
     for_each_function(function, prog) {
-        if (function->rigid || !recognize_frame(&frame, function, entries, borrowed) ||
-            !rebuild_frame(run, &frame))
+        if (function->rigid || !recognize_frame(&frame, function, entries, borrowed) || !rebuild_frame(run, &frame))
             continue;
         struct standard_part prologue = deal_registers(&frame, &webs);
         if (prologue.count && !needs_return_address(&frame))
             push(&prologues, prologue);
         for_each(epilogue, &frame.epilogues)
-            if (epilogue->first + epilogue->count + 1 == epilogue->block->count && last_insn(epilogue->block)->form == ret)
+            if (epilogue->first + epilogue->count + 1 == epilogue->block->count &&
+                last_insn(epilogue->block)->form == ret)
                 push(&epilogues, standard(&frame, epilogue));
     }
     share_parts(run, &prologues, &epilogues);

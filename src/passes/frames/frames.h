@@ -3,8 +3,8 @@
 
 #include "analysis/flow.h"
 #include "arch.h"
-#include "passes/pass.h"
 #include "frame_hooks.h"
+#include "passes/pass.h"
 #include "semantics.h"
 
 enum { SLOT_SIZE = 8, MOST_SLOTS = 24, MOST_ARGUMENTS = 8, LONGEST_PART = 64, UNVISITED = -1 };
@@ -39,11 +39,13 @@ struct frame {
 
     struct shape shape;
     regset saved;
+    regset used;     /* By the body. */
+    regset reserved; /* By the program, as global variables. */
     struct part prologue;
     vec(struct part) epilogues;
     u32_vec epilogue_ids; /* By node, from 1. */
 
-    u32 used_slots;      /* A bit for each slot from the lowest up, free ones too, that the body has a use for. */
+    u32 used_slots;       /* A bit for each slot from the lowest up, free ones too, that the body has a use for. */
     bool reads_link;      /* The body reads the link register. */
     bool lends_registers; /* A callee may read or write the saved registers. */
 };

@@ -23,8 +23,9 @@ static void take_free_slot(const struct frame *frame, struct shape *shape, regse
     u32 gap = 1;
     while (gap < shape->count && shape->slots[gap].depth == shape->slots[gap - 1].depth - SLOT_SIZE)
         gap++;
-    unsigned reg = first_reg(home_registers(arch) & ~*saved);
-    if (gap % 2 == 0 || (frame->used_slots >> gap & 1) || reg == NO_REG || shape->count == MOST_SLOTS || frame->lends_registers)
+    unsigned reg = first_reg(home_registers(arch) & ~(*saved | frame->used | frame->reserved));
+    if (gap % 2 == 0 || (frame->used_slots >> gap & 1) || reg == NO_REG || shape->count == MOST_SLOTS ||
+        frame->lends_registers)
         return;
     memmove(shape->slots + gap + 1, shape->slots + gap, (shape->count++ - gap) * sizeof *shape->slots);
     shape->slots[gap].depth = shape->slots[gap - 1].depth - SLOT_SIZE;
@@ -146,9 +147,11 @@ static void choose_rows(struct rebuilder *r)
         block = block->next;
     r->model_row = after < block->count ? block->insns[after].row : first_of(prologue).row;
     if (r->shape.has_pointer)
-        r->body_row = shape_row(frame->prog, &r->shape, r->shape.count, arch->semantics->frame_pointer, lowest_depth(&r->shape), r->model_row);
+        r->body_row = shape_row(frame->prog, &r->shape, r->shape.count, arch->semantics->frame_pointer,
+                                lowest_depth(&r->shape), r->model_row);
     else
-        r->body_row = shape_row(frame->prog, &r->shape, r->shape.count, arch->stack_pointer, prologue->depth, r->model_row);
+        r->body_row =
+            shape_row(frame->prog, &r->shape, r->shape.count, arch->stack_pointer, prologue->depth, r->model_row);
 }
 
 static bool pushes_link_register(const struct program *prog, const struct shape *shape)
@@ -160,7 +163,8 @@ static void install(struct rebuilder *r, struct part *part, bool is_prologue)
 {
     u32 pushed = 0, count = draft_part(r, part, &pushed), others = r->out.insns.count - count;
     splice(part->block, part->first, part->count, &r->out);
-    *part = (struct part){ part->block, part->first + (is_prologue ? 0 : others), count, .depth = part->depth, .pushed = pushed };
+    *part = (struct part){ part->block, part->first + (is_prologue ? 0 : others), count, .depth = part->depth,
+                           .pushed = pushed };
 }
 
 bool rebuild_frame(struct pass_run *run, struct frame *frame)

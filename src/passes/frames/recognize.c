@@ -50,7 +50,9 @@ static bool update_borrowed(void *context, const struct block *block)
             !(form->flags & FORM_SYSCALL) && (is_generated(block->function) || !has_frame_record))
             borrowed |= reg_bit(arch->semantics->frame_pointer);
         if (has_reg(form->writes, arch->stack_pointer))
-            moved += form->flags & FORM_ADDS && form->base == arch->stack_pointer ? form->offset : form->step ? form->step : INT32_MAX;
+            moved += form->flags & FORM_ADDS && form->base == arch->stack_pointer ? form->offset
+                     : form->step                                                 ? form->step
+                                                                                  : INT32_MAX;
     }
     if (is_generated(block->function) ? moved != 0 : is_fragment && moved && !block->is_dead_end)
         borrowed |= stack;
@@ -147,8 +149,9 @@ static bool scan_prologue(struct frame *frame, struct block *block, u32 first)
     shape->has_pointer = pointer_depth;
     bool has_record = shape->count >= 2 && shape->slots[0].reg == fp && shape->slots[1].reg == arch->link_register &&
                       shape->slots[1].depth == pointer_depth - SLOT_SIZE && lowest_depth(shape) == pointer_depth;
-    return has_reg(frame->saved, arch->link_register) && (!pointer_depth || has_record) && lowest_depth(shape) <= depth &&
-           shape->slots[shape->count - 1].depth >= SLOT_SIZE && lowest_depth(shape) % (2 * SLOT_SIZE) == 0;
+    return has_reg(frame->saved, arch->link_register) && (!pointer_depth || has_record) &&
+           lowest_depth(shape) <= depth && shape->slots[shape->count - 1].depth >= SLOT_SIZE &&
+           lowest_depth(shape) % (2 * SLOT_SIZE) == 0;
 }
 
 /* The registers that the form takes back from their own slots. */
@@ -171,6 +174,7 @@ static bool note_access(struct frame *frame, const struct form *form, i32 depth)
     bool by_pointer = shape->has_pointer && form->base == arch->semantics->frame_pointer;
     if (shape->has_pointer && has_reg(form->writes, arch->semantics->frame_pointer))
         return false;
+    frame->used |= used_by(form);
     frame->reads_link |= has_reg(form->reads, arch->link_register);
     regset bases = reg_bit(arch->stack_pointer) | reg_bit(shape->has_pointer ? arch->semantics->frame_pointer : NO_REG);
     if ((form->flags & FORM_SYSCALL) || !any_reg(form->reads & bases))
@@ -204,7 +208,8 @@ static bool scan_epilogue(struct frame *frame, struct block *block, u32 first, i
             restored |= restores;
             changed |= form->writes;
             claim(&part, i, part.depth);
-        } else if (any_reg(used_by(form) & changed) || has_reg(form->writes, arch->stack_pointer) || !note_access(frame, form, depth)) {
+        } else if (any_reg(used_by(form) & changed) || has_reg(form->writes, arch->stack_pointer) ||
+                   !note_access(frame, form, depth)) {
             break;
         } else {
             part.count = i + 1 - first;
@@ -232,9 +237,11 @@ static bool has_plain_row(const struct frame *frame, const struct insn *insn)
 {
     const struct row *row = insn->row ? row_of(frame->prog, insn->row) : NULL;
     for (u32 i = 0; row && i < row->rule_count; i++)
-        if (row->rules[i].kind != RULE_OFFSET || !has_reg(frame->saved, frame->prog->arch->column_register(row->rules[i].column)))
+        if (row->rules[i].kind != RULE_OFFSET ||
+            !has_reg(frame->saved, frame->prog->arch->column_register(row->rules[i].column)))
             return false;
-    return !row || (!row->cfa_expression && !row->args_size && row->return_column == frame->prog->arch->entry_row->return_column);
+    return !row || (!row->cfa_expression && !row->args_size &&
+                    row->return_column == frame->prog->arch->entry_row->return_column);
 }
 
 static bool scan_body_insn(struct frame *frame, const struct insn *insn, i32 *depth, const regset *borrowed)
@@ -243,8 +250,10 @@ static bool scan_body_insn(struct frame *frame, const struct insn *insn, i32 *de
     const struct form *form = form_of(prog, insn);
     const struct block *pad = may_throw(prog, form) ? landing_pad(prog, insn) : NULL;
     const struct block *callee = is_call(form) ? branch_target(prog, insn) : NULL;
-    if ((pad && !reach(frame, pad, *depth)) || (form->flags & FORM_UNKNOWN) || (callee && has_reg(borrowed[callee->id], prog->arch->stack_pointer)))
+    if ((pad && !reach(frame, pad, *depth)) || (form->flags & FORM_UNKNOWN) ||
+        (callee && has_reg(borrowed[callee->id], prog->arch->stack_pointer)))
         return false;
+    frame->used |= used_by(form) & prog->arch->preserved;
     if (!*depth)
         return !has_reg(form->writes, prog->arch->stack_pointer);
     frame->lends_registers |= callee && any_reg(borrowed[callee->id]);
@@ -268,7 +277,8 @@ static bool scan_block(struct frame *frame, struct block *block, i32 depth, cons
         if (block == prologue->block && i - prologue->first < prologue->count) {
             if (prologue->is_ours >> (i - prologue->first) & 1)
                 continue;
-        } else if (depth && (moves_stack || any_reg(restored_by(frame, form, depth))) && scan_epilogue(frame, block, i, depth)) {
+        } else if (depth && (moves_stack || any_reg(restored_by(frame, form, depth))) &&
+                   scan_epilogue(frame, block, i, depth)) {
             i += last_of(&frame->epilogues).count - 1;
             depth = 0;
             continue;
@@ -278,7 +288,8 @@ static bool scan_block(struct frame *frame, struct block *block, i32 depth, cons
     }
 
     const struct insn *last = last_insn(block);
-    bool leaves = last && (form_of(prog, last)->kind == INSN_RETURN || (jumps_to_unknown(prog, block) && !target_table(prog, last->target)));
+    bool leaves = last && (form_of(prog, last)->kind == INSN_RETURN ||
+                           (jumps_to_unknown(prog, block) && !target_table(prog, last->target)));
     find_exits(prog, block, &frame->flow.found);
     for_each(exit, &frame->flow.found)
         if (!reach(frame, *exit, depth))
@@ -288,7 +299,13 @@ static bool scan_block(struct frame *frame, struct block *block, i32 depth, cons
 
 bool recognize_frame(struct frame *frame, struct function *function, const u64 *entries, const regset *borrowed)
 {
-    *frame = (struct frame){ frame->prog, function, frame->flow, frame->depths, .epilogues = frame->epilogues, frame->epilogue_ids };
+    *frame = (struct frame){ frame->prog,
+                             function,
+                             frame->flow,
+                             frame->depths,
+                             .epilogues = frame->epilogues,
+                             frame->epilogue_ids,
+                             .reserved = frame->reserved };
     frame->depths.count = frame->epilogues.count = frame->epilogue_ids.count = 0;
     for_each_block(block, function)
         if (block != function->first && test_bit(entries, block->id) && (block->escapes || !block->is_label))
@@ -307,7 +324,8 @@ bool recognize_frame(struct frame *frame, struct function *function, const u64 *
     set_bit(is_done, work.at[0]);
     while (work.count && is_understood) {
         u32 node = pop(&work);
-        is_understood = frame->depths.at[node] != UNVISITED && scan_block(frame, frame->flow.nodes.at[node].block, frame->depths.at[node], borrowed);
+        is_understood = frame->depths.at[node] != UNVISITED &&
+                        scan_block(frame, frame->flow.nodes.at[node].block, frame->depths.at[node], borrowed);
         for_each_successor(next, &frame->flow, node)
             if (claim_bit(is_done, *next))
                 push(&work, *next);

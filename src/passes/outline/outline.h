@@ -55,8 +55,7 @@ struct round {
     u32 call, jump, ret, entry_row;                   /* Forms, and a row. */
     u32 call_size, jump_size, return_size, link_size; /* The last is for saving the link register and restoring it. */
     u32 park_size, pushed_insns;
-    unsigned push_place;  /* Where a site pushes the link register. */
-    bool is_all_near[64]; /* By the reach of a field. */
+    unsigned push_place; /* Where a site pushes the link register. */
     float saved;
 };
 

@@ -24,10 +24,10 @@ struct group {
     regset reads, writes;
     u64 hash, scale; /* A polynomial in the instructions, and HASH_BASE to the power of their number. */
     u8 first, count;
-    bool is_fixed;   /* Nothing moves past it. */
+    bool is_fixed; /* Nothing moves past it. */
     bool has_call, ends_in_branch;
     u8 partner;
-    u16 score;
+    u32 score;
 };
 
 /* Up to LONGEST_SPAN instructions of one block. */
@@ -63,7 +63,8 @@ static void add_to_group(const struct program *prog, struct group *group, const 
     group->scale *= HASH_BASE;
     group->count++;
     group->is_fixed |= form->kind != INSN_PLAIN || (form->flags & FORM_PINNED) || has_new_row ||
-                       has_reg(form->writes, prog->arch->stack_pointer) || any_reg(form->writes & unwinder_needs(prog, insn));
+                       has_reg(form->writes, prog->arch->stack_pointer) ||
+                       any_reg(form->writes & unwinder_needs(prog, insn));
     group->has_call |= is_call(form);
     group->ends_in_branch = form->kind == INSN_CALL || is_terminator(form);
 }
@@ -74,7 +75,8 @@ static void read_groups(struct scheduler *s, const struct span *span)
     for (u32 i = 0; i < span->count; i++) {
         if (span->starts >> i & 1)
             s->groups[s->group_count++] = (struct group){ .scale = 1, .first = i };
-        add_to_group(s->prog, &s->groups[s->group_count - 1], &span->insns[i], i && span->insns[i].row != span->insns[i - 1].row);
+        add_to_group(s->prog, &s->groups[s->group_count - 1], &span->insns[i],
+                     i && span->insns[i].row != span->insns[i - 1].row);
     }
 }
 
@@ -132,10 +134,12 @@ static void count_pairs(struct scheduler *s)
         }
 }
 
-static u16 score_of(const struct scheduler *s, const struct group *a, const struct group *b)
+/* The hash breaks ties, so that they go the same way everywhere. */
+static u32 score_of(const struct scheduler *s, const struct group *a, const struct group *b)
 {
-    u32 count = *count_of(s, a, b);
-    return MIN(MAX(count, 1) - 1, UINT16_MAX / BRANCH_WEIGHT) * (b->ends_in_branch ? BRANCH_WEIGHT : 1);
+    const u16 *count = count_of(s, a, b);
+    return *count < 2 ? 0
+                      : (*count - 1U) * (b->ends_in_branch ? BRANCH_WEIGHT : 1) << 12 | bits(count - s->counts, 11, 0);
 }
 
 /* Returns whether any pair repeats. */
@@ -145,7 +149,7 @@ static bool choose_partners(struct scheduler *s)
     for (u32 i = 0, followers; i < s->group_count; i++)
         for (u32 partners = find_partners(s, i, &followers); partners; partners &= partners - 1) {
             u32 pair[] = { i, i + __builtin_ctz(partners) };
-            u16 score = score_of(s, &s->groups[pair[0]], &s->groups[pair[1]]);
+            u32 score = score_of(s, &s->groups[pair[0]], &s->groups[pair[1]]);
             repeats |= score;
             for (int k = 0; k < 2; k++)
                 if (score > s->groups[pair[k]].score) {

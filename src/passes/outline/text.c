@@ -15,18 +15,16 @@ static bool is_direct_jump(const struct program *prog, const struct insn *insn)
     return insn && form_of(prog, insn)->kind == INSN_JUMP && kind_of(insn->target) == TARGET_BLOCK;
 }
 
-/* Short branches cannot follow a label to another function. */
-static bool reaches_anywhere(const struct program *prog, const struct form *form, const bool *is_all_near)
+static bool reaches_from_anywhere(const struct program *prog, const struct block *block, const struct insn *insn)
 {
-    unsigned reach = field_of(prog->arch, form->field)->reach;
-    return reach >= prog->arch->branch_reach || is_all_near[reach];
+    const struct field *field = field_of(prog->arch, form_of(prog, insn)->field);
+    return field->reach >= prog->arch->branch_reach || field->origin == FROM_ANCHOR ||
+           field->origin == FROM_ANCHOR_PAGE || is_near_section(prog, block, insn->target, field->reach);
 }
 
 void count_references(struct round *round)
 {
     struct program *prog = round->prog;
-    for (unsigned reach = 0; reach < COUNT_OF(round->is_all_near); reach++)
-        round->is_all_near[reach] = is_all_near(prog, reach);
     round->references = allocate(prog->blocks.count, 1);
     round->is_pinned_label = find_labels_besides_jumps(prog);
     for_each_function(function, prog) {
@@ -49,15 +47,14 @@ struct speller {
     u32_vec plain_symbols; /* By form, for instructions without a target: one more than the symbol. */
 };
 
-static bool can_move(const struct round *round, const struct insn *insn, i32 hop)
+/* A jump gets into a body only as a hop. Layout can widen what leaves its result in a general register. */
+static bool can_move(const struct program *prog, const struct block *block, const struct insn *insn)
 {
-    const struct form *form = form_of(round->prog, insn);
+    const struct form *form = form_of(prog, insn);
     return !(form->flags & FORM_PINNED) && form->kind != INSN_DATA && form->kind != INSN_INVALID &&
            form->kind != INSN_TRAP && kind_of(insn->target) != TARGET_TABLE &&
-           (!form->field || hop || (form->kind == INSN_JUMP && round->prog->arch->resize_jump) ||
-            field_of(round->prog->arch, form->field)->origin == FROM_ANCHOR ||
-            field_of(round->prog->arch, form->field)->origin == FROM_ANCHOR_PAGE ||
-            reaches_anywhere(round->prog, form, round->is_all_near));
+           (!form->field || form->kind == INSN_JUMP || form->dest != NO_REG ||
+            reaches_from_anywhere(prog, block, insn));
 }
 
 static i32 hop_of(const struct speller *s, const struct block *block, u32 index)
@@ -147,8 +144,8 @@ static void spell_block(struct speller *s, const struct block *block, bool is_fa
             !(prog->arch->linkage_size && (positions[i].flags & IS_FRAMELESS)))
             positions[i].flags |= IS_SHIFTABLE;
         i32 hop = i + 1 == block->count ? hop_of(s, block, i) : 0;
-        u32 symbol = is_reserved || was_reserved || !can_move(round, insn, hop) ? UNIQUE_SYMBOL
-                                                                                : symbol_for(s, &positions[i], hop);
+        u32 symbol = is_reserved || was_reserved || !can_move(prog, block, insn) ? UNIQUE_SYMBOL
+                                                                                 : symbol_for(s, &positions[i], hop);
         push(&text->symbols, symbol);
     }
 }
@@ -162,7 +159,7 @@ static void spell_function(struct speller *s, const struct function *function)
         s->first_index[block->id] = index;
         index += block->count;
         const struct insn *last = last_insn(block);
-        if (is_direct_jump(prog, last) && !reaches_anywhere(prog, form_of(prog, last), round->is_all_near))
+        if (is_direct_jump(prog, last) && !reaches_from_anywhere(prog, block, last))
             set_bit(s->has_short_branch, last->target);
     }
     bool is_fallen_into = true;
