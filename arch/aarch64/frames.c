@@ -20,8 +20,12 @@ static u32 access_slots(struct program *prog, struct slot_access a)
         return access_pair(prog, a, word);
     word |= a.regs[0] >= A64_V0 ? 0xfc000000 : 0xf8000000; /* str, ldr */
     if (a.step)
-        return fits_signed(a.step, 9) ? a64_form(prog, word | bits(a.step, 8, 0) << 12 | (a.is_store ? 3 : 1) << 10, FIELD_NONE) : 0;
-    return a.offset % 8 == 0 && fits_unsigned(a.offset / 8, 12) ? a64_form(prog, word | 1 << 24 | a.offset / 8 << 10, FIELD_NONE) : 0;
+        return fits_signed(a.step, 9)
+                   ? a64_form(prog, word | bits(a.step, 8, 0) << 12 | (a.is_store ? 3 : 1) << 10, FIELD_NONE)
+                   : 0;
+    return a.offset % 8 == 0 && fits_unsigned(a.offset / 8, 12)
+               ? a64_form(prog, word | 1 << 24 | a.offset / 8 << 10, FIELD_NONE)
+               : 0;
 }
 
 static u32 add(struct program *prog, unsigned to, unsigned from, i64 amount)
@@ -52,7 +56,8 @@ static bool reads_low_half(const struct form *form, unsigned reg)
     if ((word & 0xff20fc00) == 0x1e200000) /* scvtf, ucvtf and fmov, from a word */
         return true;
 
-    bool is_single = (word & 0x38000000) == 0x38000000 && form->flags == (form->flags & (FORM_LOADS | FORM_STORES | FORM_INDEXED));
+    bool is_single =
+        (word & 0x38000000) == 0x38000000 && form->flags == (form->flags & (FORM_LOADS | FORM_STORES | FORM_INDEXED));
     bool is_word_pair = (word & 0xfc000000) == 0x28000000;
     if ((!is_single && !is_word_pair) || form->base == reg)
         return false;

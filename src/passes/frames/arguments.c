@@ -25,7 +25,8 @@ static u32 find_copies(const struct frame *frame, u32 copies[MOST_ARGUMENTS])
         if (form->kind != INSN_PLAIN || (form->flags & FORM_PINNED))
             break;
         unsigned argument = copied_argument(prog->arch, form);
-        if (argument < MOST_ARGUMENTS && !(found >> argument & 1) && !any_reg(form->reads & written) && !any_reg(form->writes & used)) {
+        if (argument < MOST_ARGUMENTS && !(found >> argument & 1) && !any_reg(form->reads & written) &&
+            !any_reg(form->writes & used)) {
             found |= 1U << argument;
             copies[argument] = i;
         }
@@ -47,7 +48,8 @@ u32 hoist_copies(struct frame *frame)
 {
     u32 copies[MOST_ARGUMENTS], next = frame->prologue.first + frame->prologue.count, hoisted = 0;
     for (u32 argument = 0; argument < MOST_ARGUMENTS; argument++)
-        if (has_reg(frame->saved, home_of_argument(frame->prog->arch, argument)) && (find_copies(frame, copies) >> argument & 1)) {
+        if (has_reg(frame->saved, home_of_argument(frame->prog->arch, argument)) &&
+            (find_copies(frame, copies) >> argument & 1)) {
             move_insn(frame->prologue.block, copies[argument], next++);
             hoisted |= 1U << argument;
         }
@@ -87,7 +89,8 @@ u32 gather_copies(struct frame *frame, u32 hoisted)
     u32 next = frame->prologue.first + frame->prologue.count, index = next, copied = 0;
     for (; hoisted; hoisted &= hoisted - 1, index++) {
         unsigned argument = __builtin_ctz(hoisted);
-        if (block->insns[index].form == semantics->move(prog, home_of_argument(prog->arch, argument), semantics->arguments[argument])) {
+        if (block->insns[index].form ==
+            semantics->move(prog, home_of_argument(prog->arch, argument), semantics->arguments[argument])) {
             move_insn(block, index, next++);
             copied |= 1U << argument;
         }

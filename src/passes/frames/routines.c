@@ -35,7 +35,8 @@ static u32 add_path(struct trie *trie, const struct standard_part *part, u32 wei
     u32 id = 0;
     while (trie->code.insns.count) {
         struct insn insn = pop(&trie->code.insns);
-        id = intern(&trie->steps, &(struct step){ insn.form, insn.row, id, part->block->function->section->index }, sizeof(struct step));
+        id = intern(&trie->steps, &(struct step){ insn.form, insn.row, id, part->block->function->section->index },
+                    sizeof(struct step));
         extend(&trie->uses, id + 1);
         trie->uses.at[id].count += weight;
     }
@@ -55,7 +56,8 @@ static target routine_at(struct trie *trie, u32 id, const struct standard_part *
         block->address = routine->end = trie->last_in_section[user->section->index]->end;
         block->origin = part->block->origin;
         trie->uses.at[at].block = block->id;
-        trie->code.model = (struct insn){ .row = step_of(trie, at)->row, .origin = part->block->insns[part->first].origin };
+        trie->code.model =
+            (struct insn){ .row = step_of(trie, at)->row, .origin = part->block->insns[part->first].origin };
         emit(&trie->code, step_of(trie, at)->form, 0);
         u32 next = step_of(trie, at)->next;
         trie->code.model.row = next ? step_of(trie, next)->row : 0;
@@ -69,7 +71,8 @@ static target routine_at(struct trie *trie, u32 id, const struct standard_part *
     return trie->uses.at[id].block;
 }
 
-static void replace(struct trie *trie, const struct standard_part *part, u32 first, u32 count, enum insn_kind kind, u32 id)
+static void replace(struct trie *trie, const struct standard_part *part, u32 first, u32 count, enum insn_kind kind,
+                    u32 id)
 {
     struct program *prog = trie->run->prog;
     target routine = routine_at(trie, id, part);
@@ -107,7 +110,10 @@ static void emit_saving(struct emitter *out, const struct shape *shape, i32 loca
         emit_slots(out, shape, first, base, true);
     out->model.row = routine_row(prog, shape, base, copied);
     for (; copied; copied &= copied - 1)
-        emit(out, arch->semantics->move(prog, home_of_argument(arch, __builtin_ctz(copied)), arch->semantics->arguments[__builtin_ctz(copied)]), 0);
+        emit(out,
+             arch->semantics->move(prog, home_of_argument(arch, __builtin_ctz(copied)),
+                                   arch->semantics->arguments[__builtin_ctz(copied)]),
+             0);
     emit(out, arch->make(prog, INSN_RETURN), 0);
 }
 
@@ -134,7 +140,8 @@ static i32 gain_of(const struct standard_part *part, u32 copied)
 static bool is_worth_calling(const struct trie *trie, const struct standard_part *part, u32 copied, bool takes_locals)
 {
     u32 added = 2 + takes_locals + __builtin_popcount(copied & ~part->copied);
-    return (float)((gain_of(part, copied) + takes_locals) * (i32)insn_size(trie, part)) > part->block->heat * (float)added;
+    return (float)((gain_of(part, copied) + takes_locals) * (i32)insn_size(trie, part)) >
+           part->block->heat * (float)added;
 }
 
 /* A routine copies each argument that more than one of its callers wants. */
@@ -176,7 +183,8 @@ static void share_prologues(struct trie *trie, standard_vec *prologues)
     choose_copies(trie, prologues);
     vec(i64) gains = { 0 };
     for_each(part, prologues) {
-        bool may_take_locals = part->locals && part->shape.has_pointer && is_worth_calling(trie, part, part->routine_copies, true);
+        bool may_take_locals =
+            part->locals && part->shape.has_pointer && is_worth_calling(trie, part, part->routine_copies, true);
         part->routine = saving_path(trie, part, 0, part->routine_copies, 0);
         part->variant = may_take_locals ? saving_path(trie, part, part->locals, part->routine_copies, 1) : 0;
         extend(&gains, trie->uses.count);
@@ -185,8 +193,10 @@ static void share_prologues(struct trie *trie, standard_vec *prologues)
     }
     for_each(part, prologues) {
         bool pays = gains.at[part->routine] > path_length(trie, part->routine) + 2;
-        bool takes_locals = part->variant && trie->uses.at[part->variant].count > VARIANT_COST && (pays || gain_of(part, part->routine_copies) <= 0);
-        if ((takes_locals || (pays && is_worth_calling(trie, part, part->routine_copies, false))) && may_change(trie->run, "prologues"))
+        bool takes_locals = part->variant && trie->uses.at[part->variant].count > VARIANT_COST &&
+                            (pays || gain_of(part, part->routine_copies) <= 0);
+        if ((takes_locals || (pays && is_worth_calling(trie, part, part->routine_copies, false))) &&
+            may_change(trie->run, "prologues"))
             call_routine(trie, part, takes_locals ? part->variant : part->routine, takes_locals);
     }
     free(gains.at);
@@ -205,14 +215,16 @@ static void share_epilogues(struct trie *trie, standard_vec *epilogues)
         u32 id = part->routine, own = 0;
         for (; id && trie->uses.at[id].count < 2; own++)
             id = step_of(trie, id)->next;
-        if (id && (float)((part->count - own) * insn_size(trie, part)) > part->block->heat && may_change(trie->run, "epilogues"))
+        if (id && (float)((part->count - own) * insn_size(trie, part)) > part->block->heat &&
+            may_change(trie->run, "epilogues"))
             replace(trie, part, part->first + own, part->count + 1 - own, INSN_JUMP, id);
     }
 }
 
 void share_parts(struct pass_run *run, standard_vec *prologues, standard_vec *epilogues)
 {
-    struct trie trie = { run, .code.prog = run->prog, .last_in_section = allocate(run->prog->elf.sections.count, sizeof(struct function *)) };
+    struct trie trie = { run, .code.prog = run->prog,
+                         .last_in_section = allocate(run->prog->elf.sections.count, sizeof(struct function *)) };
     for_each_function(function, run->prog)
         trie.last_in_section[function->section->index] = function;
 

@@ -51,7 +51,8 @@ static u32 access_form(struct program *prog, const struct shape *shape, u32 firs
 
 bool emit_slots(struct emitter *out, const struct shape *shape, u32 first, unsigned base, bool is_store)
 {
-    return emit_form(out, access_form(out->prog, shape, first, (struct slot_access){ .base = base, .is_store = is_store }));
+    return emit_form(out,
+                     access_form(out->prog, shape, first, (struct slot_access){ .base = base, .is_store = is_store }));
 }
 
 bool emit_add(struct emitter *out, unsigned to, unsigned from, i64 amount)
@@ -64,7 +65,8 @@ bool emit_push(struct emitter *out, const struct shape *shape)
     struct program *prog = out->prog;
     unsigned sp = prog->arch->stack_pointer;
     i32 depth = lowest_depth(shape);
-    if (!emit_form(out, access_form(prog, shape, 0, (struct slot_access){ .base = sp, .is_store = true, .step = -depth }))) {
+    if (!emit_form(out,
+                   access_form(prog, shape, 0, (struct slot_access){ .base = sp, .is_store = true, .step = -depth }))) {
         if (!emit_add(out, sp, sp, -depth))
             return false;
         out->model.row = shape_row(prog, shape, 0, sp, depth, out->model.row);

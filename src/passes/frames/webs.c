@@ -171,7 +171,8 @@ static bool trace_block(struct builder *b, u32 node)
         const struct form *form = form_of(w->prog, &block->insns[i]);
         bool is_outside = !has_frame || (epilogue && i >= epilogue->first + epilogue->count) ||
                           (block == frame->prologue.block && i < frame->prologue.first);
-        if (in_pool(w, form->reads | form->writes) && !is_in_part(frame, block, i) && (is_outside || !step_back(b, block, &block->insns[i])))
+        if (in_pool(w, form->reads | form->writes) && !is_in_part(frame, block, i) &&
+            (is_outside || !step_back(b, block, &block->insns[i])))
             return false;
         meet_node(b, pad_node(frame, &block->insns[i]));
     }

@@ -7,8 +7,8 @@
 enum { MOST_COLORS = 32, NO_WEB = 0 };
 
 struct web {
-    u32 parent;           /* While they are being joined. */
-    u32 first_mention;    /* These two are lists, linked by index. */
+    u32 parent;        /* While they are being joined. */
+    u32 first_mention; /* These two are lists, linked by index. */
     u32 first_neighbour;
     u8 reg;
     bool is_fixed;
@@ -30,11 +30,11 @@ struct web_link {
 struct webs {
     struct program *prog;
     regset pool;
-    vec(struct web) webs;         /* From 1. */
+    vec(struct web) webs; /* From 1. */
     vec(struct web_insn) insns;
-    vec(struct web_link) links;   /* From 1. */
+    vec(struct web_link) links;       /* From 1. */
     u32_vec live_in, first_entry_web; /* By node. */
-    u32_vec chain; /* See find_chain(). */
+    u32_vec chain;                    /* See find_chain(). */
     u32 visit;
 };
 
@@ -42,8 +42,8 @@ struct webs {
 bool find_webs(struct webs *webs, struct frame *frame, regset pool);
 void free_webs(struct webs *webs);
 
-/* Fills `chain` with the webs that must trade `reg` for the web's register, and back, for it to have `reg`. Returns false
- * if one of them is fixed, or there are more than `most`. */
+/* Fills `chain` with the webs that must trade `reg` for the web's register, and back, for it to have `reg`. Returns
+ * false if one of them is fixed, or there are more than `most`. */
 bool find_chain(struct webs *webs, u32 web, unsigned reg, u32 most);
 void swap_chain(struct webs *webs, unsigned a, unsigned b);
 
