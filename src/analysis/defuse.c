@@ -29,6 +29,7 @@ u32 definition_used(const struct defuse *form, const struct site *site, unsigned
 static void define(struct builder *b, unsigned reg, enum definition_kind kind)
 {
     struct defuse *form = b->form;
+    assert(reg < MAX_REGS);
     u32 replaces = has_reg(b->defined, reg) ? b->current[reg] : 0;
     b->current[reg] = form->definitions.count;
     b->defined |= reg_bit(reg);

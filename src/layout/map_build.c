@@ -83,7 +83,7 @@ static void doubt_shuffle(struct step *steps, u32 count)
     for (u32 i = 0; i < count; i++) {
         struct doubt *doubt = &steps[i].doubt;
         if (count > LONGEST_SHUFFLE) {
-            *doubt = (struct doubt){ doubt->disturbed, ALL_REGS, true };
+            *doubt = (struct doubt){ doubt->disturbed, ALL_REGS, true, 0 };
             continue;
         }
         for (u32 j = 0; j < count; j++) {
