@@ -139,6 +139,8 @@ static void expose_at_end(struct defuse *form, u32 node)
 {
     const struct node *nodes = form->flow->nodes.at;
     regset exposed = NO_REGS;
+    if (!any_reg(form->spans.at[node].defined))
+        return;
     const struct insn *last = last_insn(nodes[node].block);
     if (nodes[node].leaves || (last && ends_block(form_of(form->prog, last)) && !branch_target(form->prog, last)))
         exposed = live_out(form->liveness, nodes[node].block);
@@ -163,7 +165,8 @@ void build_defuse(struct defuse *form)
     extend(&form->spans, flow->nodes.count);
     reserve(&form->ends, 1);
     for (u32 rank = 1; rank < flow->order.count; rank++)
-        add_node(&b, flow->order.at[rank]);
+        if (!form->only_loops || flow->nodes.at[flow->order.at[rank]].loop)
+            add_node(&b, flow->order.at[rank]);
     for (u32 rank = 1; form->finds_exposed && rank < flow->order.count; rank++)
         expose_at_end(form, flow->order.at[rank]);
 }

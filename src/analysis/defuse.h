@@ -50,6 +50,7 @@ struct defuse {
     const struct flow *flow;
     const u64 *wild_functions; /* From find_wild_functions(). If null, all are taken to be. */
     bool finds_exposed;
+    bool only_loops; /* Leave out the nodes that are in none. They then define nothing. */
 
     vec(struct definition) definitions; /* From 1. */
     vec(struct use) uses;               /* From 1. */

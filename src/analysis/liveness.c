@@ -264,6 +264,12 @@ void free_liveness(struct liveness *lv)
     free(lv);
 }
 
+void forget_block(struct liveness *lv, const struct block *block)
+{
+    if (block->id < lv->block_count)
+        lv->blocks[block->id] = (struct transfer){ ALL_REGS, ALL_REGS };
+}
+
 static regset live_at(const struct liveness *lv, struct transfer t, const struct function *function)
 {
     return t.reads | (t.keeps & (function->id < lv->function_count ? lv->functions[function->id].returned : ALL_REGS));

@@ -25,6 +25,9 @@ struct liveness *compute_strong_liveness(const struct program *prog);
 struct liveness *compute_named_uses(const struct program *prog);
 void free_liveness(struct liveness *liveness);
 
+/* From now on everything is live at the start of the block, as at that of a new one. */
+void forget_block(struct liveness *liveness, const struct block *block);
+
 regset live_in(const struct liveness *liveness, const struct block *block);
 
 /* After the last instruction, whichever way it goes. */

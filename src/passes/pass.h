@@ -25,12 +25,18 @@ struct pass_run {
     bool is_last;  /* No pass comes after this one. */
     u64 changes_left;
     struct tally *tally;
+    struct liveness *liveness; /* Left by the pass before, and still safe to use; or null. */
 };
 
 struct pass {
     const char *name, *summary;
     void (*run)(struct pass_run *run);
+    bool shares_liveness; /* It leaves `run->liveness` safe to use, or drops it. */
 };
+
+/* For a pass that shares it. Computes it if there is none. */
+struct liveness *shared_liveness(struct pass_run *run);
+void drop_liveness(struct pass_run *run);
 
 /* Ask before each change. Returns false once --limit is used up; otherwise counts the change under its kind. */
 bool may_change(struct pass_run *run, const char *kind);

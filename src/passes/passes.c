@@ -1,19 +1,20 @@
 /* The table of passes, and the loop that runs them. */
 #include "analysis/heat.h"
+#include "analysis/liveness.h"
 #include "passes/pass.h"
 #include "support/progress.h"
 
 const struct pass all_passes[] = {
-    { "relax", "delete what the final link made unnecessary", relax },
-    { "prune", "remove what nothing uses, and inline where that is smaller", prune },
-    { "fold", "keep one of each set of equal functions and landing pads", fold },
-    { "merge", "let functions that differ in a few constants or targets share one body", merge },
-    { "frames", "save and restore registers through shared routines", share_frames },
-    { "outline", "replace repeated code with calls and jumps to one copy", outline },
-    { "propagate", "propagate constants and addresses through the whole program", propagate },
-    { "licm", "move invariant code out of loops", licm },
-    { "sink", "share what is common to the ends of blocks", sink },
-    { "early-exit", "return early without building a frame", early_exit },
+    { "relax", "delete what the final link made unnecessary", .run = relax },
+    { "prune", "remove what nothing uses, and inline where that is smaller", .run = prune },
+    { "fold", "keep one of each set of equal functions and landing pads", .run = fold },
+    { "merge", "let functions that differ in a few constants or targets share one body", .run = merge },
+    { "frames", "save and restore registers through shared routines", .run = share_frames },
+    { "outline", "replace repeated code with calls and jumps to one copy", .run = outline },
+    { "propagate", "propagate constants and addresses through the whole program", propagate, .shares_liveness = true },
+    { "licm", "move invariant code out of loops", licm, .shares_liveness = true },
+    { "sink", "share what is common to the ends of blocks", sink, .shares_liveness = true },
+    { "early-exit", "return early without building a frame", early_exit, .shares_liveness = true },
     { 0 },
 };
 
@@ -49,6 +50,20 @@ void count_detail(struct pass_run *run, const char *kind, u64 count)
     detail->count += count;
 }
 
+struct liveness *shared_liveness(struct pass_run *run)
+{
+    if (!run->liveness)
+        run->liveness = compute_liveness(run->prog);
+    return run->liveness;
+}
+
+void drop_liveness(struct pass_run *run)
+{
+    if (run->liveness)
+        free_liveness(run->liveness);
+    run->liveness = NULL;
+}
+
 static struct tally *tally_for(tally_vec *tallies, const struct pass *pass)
 {
     for_each(tally, tallies)
@@ -79,6 +94,8 @@ tally_vec run_passes(struct program *prog, const struct options *options)
         set_progress("%s", pass->name);
         run.tally = tally_for(&tallies, pass);
         run.is_last = entry == &last_of(&options->passes);
+        if (!pass->shares_liveness)
+            drop_liveness(&run);
         if (!is_unlinked(&prog->elf) || suits_objects(pass))
             pass->run(&run);
 
@@ -90,5 +107,6 @@ tally_vec run_passes(struct program *prog, const struct options *options)
         if (options->verify_each)
             verify_program(prog, pass->name);
     }
+    drop_liveness(&run);
     return tallies;
 }

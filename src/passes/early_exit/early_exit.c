@@ -299,16 +299,12 @@ static void improve_function(struct pass_run *run, struct finder *finder, struct
 void early_exit(struct pass_run *run)
 {
     struct program *prog = run->prog;
-    if (!prog->arch->semantics)
-        return;
-    struct liveness *liveness = compute_liveness(prog);
     u64 *entries = find_entries(prog);
-    struct finder finder = { .prog = prog, .liveness = liveness };
+    struct finder finder = { .prog = prog, .liveness = shared_liveness(run) };
     struct flow flow = { 0 };
     for_each_function(function, prog)
         if (!function->rigid && function->kind == FUNCTION_INPUT && has_prefix(function->section->name, ".text"))
             improve_function(run, &finder, &flow, entries, function);
-    free_liveness(liveness);
     free(entries);
     free_flow(&flow);
     free(finder.attempts.at);

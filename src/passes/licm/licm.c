@@ -30,6 +30,8 @@ static void add_to_loop(struct mover *m, u32 node)
     for_each_insn(insn, block_at(m, node)) {
         const struct form *form = form_of(m->prog, insn);
         m->function_writes |= form->writes;
+        if (loop == m->loops.at)
+            continue;
         note_writes(loop, may_write(m->liveness, insn), NO_REGS);
         loop->has_calls |= is_call(form) || landing_pad(m->prog, insn);
     }
@@ -155,8 +157,11 @@ static void improve_function(struct mover *m, struct function *function, const u
 
     u64 changes = m->run->tally->changes;
     decide(m);
-    if (changes != m->run->tally->changes)
-        move_instructions(m);
+    if (changes == m->run->tally->changes)
+        return;
+    move_instructions(m);
+    for (struct block *block = function->first->next; block; block = block->next)
+        forget_block(m->liveness, block);
 }
 
 static bool jumps_backwards(const struct program *prog, const struct function *function, u64 *seen)
@@ -173,10 +178,10 @@ static bool jumps_backwards(const struct program *prog, const struct function *f
 void licm(struct pass_run *run)
 {
     struct program *prog = run->prog;
-    if (!prog->arch->semantics)
-        return;
-    struct mover m = { .run = run, .prog = prog, .liveness = compute_liveness(prog) };
-    m.form = (struct defuse){ .prog = prog, .liveness = m.liveness, .flow = &m.flow, .finds_exposed = true };
+    struct mover m = { .run = run, .prog = prog, .liveness = shared_liveness(run) };
+    m.form = (struct defuse){
+        .prog = prog, .liveness = m.liveness, .flow = &m.flow, .finds_exposed = true, .only_loops = true
+    };
     u64 *entries = find_entries(prog), *seen = new_bitset(prog->blocks.count);
     for_each_function(function, prog)
         if (!function->rigid && !function->has_tables && jumps_backwards(prog, function, seen))
@@ -184,7 +189,6 @@ void licm(struct pass_run *run)
 
     free(entries);
     free(seen);
-    free_liveness(m.liveness);
     free_flow(&m.flow);
     free_defuse(&m.form);
     free(m.loops.at);

@@ -16,8 +16,6 @@
  * memory. The address of a function is one more constant, so the same solution tells which values are called. */
 #include "passes/propagate/propagate.h"
 
-#include "passes/tidy.h"
-
 /* A function that never returns has no result, and a branch on that would go neither way. */
 static void settle_results(struct propagation *p)
 {
@@ -42,17 +40,15 @@ static void forget_solution(struct propagation *p)
 void propagate(struct pass_run *run)
 {
     struct program *prog = run->prog;
-    if (!prog->arch->semantics)
-        return;
     struct propagation p = { .run = run,
                              .prog = prog,
-                             .liveness = compute_liveness(prog),
+                             .liveness = shared_liveness(run),
                              .solver = { .merge = merge_constants, .transfer = run_action, .client = &p },
                              .followed = followed_registers(prog->arch) };
     start_solver(&p.solver);
     find_globals(&p);
     add_steps(&p);
-    free_liveness(p.liveness);
+    drop_liveness(run);
 
     solve(&p.solver);
     settle_results(&p);
@@ -63,9 +59,7 @@ void propagate(struct pass_run *run)
     use_constant_arguments(&p);
     forget_solution(&p);
 
-    p.liveness = compute_strong_liveness(prog);
+    p.liveness = run->liveness = compute_strong_liveness(prog);
     delete_dead_definitions(&p);
-    free_liveness(p.liveness);
     free(p.wipes.at);
-    tidy_branches(prog);
 }

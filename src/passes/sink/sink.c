@@ -262,20 +262,17 @@ static void sink_between(struct sinker *s)
 void sink(struct pass_run *run)
 {
     struct program *prog = run->prog;
-    if (!prog->arch->semantics)
-        return;
-    struct liveness *liveness = compute_liveness(prog);
     struct block **previous = allocate(prog->blocks.count, sizeof(struct block *));
     struct sinker s = { .run = run,
                         .prog = prog,
-                        .scanner = { .prog = prog, .liveness = liveness, .takes_calls = true },
+                        .scanner = { .prog = prog, .liveness = shared_liveness(run), .takes_calls = true },
                         .jump = prog->arch->make(prog, INSN_JUMP),
                         .out.prog = prog };
     s.jump_size = prog->forms.at[s.jump].size;
     for_each_function(function, prog)
         if (!function->rigid && function->first->next)
             sink_within(&s, function, previous);
-    free_liveness(liveness);
+    drop_liveness(run);
     sink_between(&s);
     tidy_branches(prog);
 
