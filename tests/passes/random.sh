@@ -14,7 +14,8 @@ for seed in ${SEEDS:-1 2}; do
     esac
     for passes in propagate licm sink early-exit early-exit,licm,propagate,sink,propagate,licm,early-exit; do
         for level in -Os -Oz; do
-            optimize --passes=relax,$passes $level before -o after
+            optimize --passes=relax,prune,$passes $level before -o after
+            [ "$(code_size after)" -lt "$(code_size before)" ]
             same_behaviour before after
         done
     done

@@ -41,6 +41,9 @@ BEGIN {
         print "if (fuel < 0) return 5;\nfuel--;\ntop:" statements(f, 0) "\nmiddle:" statements(f, 0)
         print "return " (f % 4 ? "a + b + c + d + e" : 5) "; }"
     }
+    # Unused, to make room for the passes that add code.
+    print "#define STIR(n) g[n] ^= g[0] + n;\n#define STIR8(n) REP8(STIR) REP8(STIR)"
+    print "void spare(void) { STIR8(0) STIR8(1) STIR8(2) STIR8(3) STIR8(4) STIR8(5) }"
     print "int main(void) { for (unsigned x = 0; x < 40; x++) {"
     for (f = 0; f < count; f++)
         print "fuel = 50; printf(\"%x \", f" f "(x, " (f % 2 ? 3 : "x / 3") ", " (f % 3 ? "g[x & 7]" : 0) "));"
