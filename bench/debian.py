@@ -2,19 +2,30 @@
 
 import os
 import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "pleat-corpus"
 
 
+class Failure(Exception):
+    pass
+
+
 def shell(command: str, folder: Path | None = None) -> str:
     done = subprocess.run(command, shell=True, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
     printed = done.stdout.decode(errors="replace")
     if done.returncode:
-        sys.exit(f"bench: failed: {command}\n{printed[-2000:]}")
+        raise Failure(f"failed: {command}\n{printed[-2000:]}")
     return printed
+
+
+def produce(output: Path, command: str, folder: Path | None = None) -> Path:
+    """Unless the file is there, runs a command that writes it as $OUT. An interrupted run leaves no half of it."""
+    if not output.exists():
+        output.parent.mkdir(parents=True, exist_ok=True)
+        shell(f"OUT={output}.$$ && {command} && mv $OUT {output}", folder)
+    return output
 
 
 def apt_get(kind: str, architecture: str) -> str:
@@ -27,7 +38,7 @@ def apt_get(kind: str, architecture: str) -> str:
         (state / "lists/partial").mkdir(parents=True, exist_ok=True)
         mirrors = shell(f"apt-get indextargets --format '{kind} $(REPO_URI) $(RELEASE) main' 'Origin: Debian'")
         if not mirrors:
-            sys.exit("bench: apt knows no Debian mirror; run apt-get update")
+            raise Failure("apt knows no Debian mirror; run apt-get update")
         (state / "sources.list").write_text("\n".join(sorted(set(mirrors.splitlines()))) + "\n")
         shell(f"{command} update")
         (state / "ready").touch()

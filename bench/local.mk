@@ -1,4 +1,5 @@
-EXTRA_DIST += bench/run bench/debian.py bench/measure.py bench/programs.py bench/count-instructions.c bench/workloads
+EXTRA_DIST += bench/run bench/debian.py bench/generate.py bench/measure.py bench/programs.py bench/savings.py \
+    bench/speed.py bench/table.py bench/count-instructions.c bench/workloads
 
 # BENCH chooses tables and inputs; see bench/run --help.
 bench: pleat$(EXEEXT)
