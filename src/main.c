@@ -1,6 +1,7 @@
 #include "jobs.h"
 #include "shrink.h"
 #include "support/diag.h"
+#include "support/parallel.h"
 #include "support/progress.h"
 
 #include <errno.h>
@@ -22,6 +23,7 @@ static int shrink_if_supported(const struct input *input, const struct options *
 
 static void process(const char *path, const struct options *options)
 {
+    set_thread_count(options->jobs);
     set_progress("waiting for another run on this file");
     struct input input = open_input(path, options->output);
     struct outcome outcome = { 0 };

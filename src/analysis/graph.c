@@ -3,12 +3,6 @@
 #include "support/bitset.h"
 #include "unwind/unwind.h"
 
-struct block *branch_target(const struct program *prog, const struct insn *insn)
-{
-    u8 kind = form_of(prog, insn)->kind;
-    return kind == INSN_CALL || kind == INSN_JUMP ? target_block(prog, insn->target) : NULL;
-}
-
 static void add_successor(block_vec *out, struct block *block)
 {
     if (block && (!out->count || last_of(out) != block))

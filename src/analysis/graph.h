@@ -13,7 +13,11 @@ void find_successors(const struct program *prog, const struct block *block, bloc
 void find_exits(const struct program *prog, const struct block *block, block_vec *out);
 
 /* Where a direct call or jump goes. Null for any other instruction, and if the target starts no block. */
-struct block *branch_target(const struct program *prog, const struct insn *insn);
+static inline struct block *branch_target(const struct program *prog, const struct insn *insn)
+{
+    u8 kind = form_of(prog, insn)->kind;
+    return kind == INSN_CALL || kind == INSN_JUMP ? target_block(prog, insn->target) : NULL;
+}
 
 /* Whether the block ends in a jump to code that we cannot name: a tail call through a pointer, say. */
 bool jumps_to_unknown(const struct program *prog, const struct block *block);

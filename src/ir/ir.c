@@ -93,27 +93,12 @@ struct block *new_block(struct program *prog, struct function *function, struct 
     return *link = block;
 }
 
-struct block *block_holding(const struct program *prog, target to)
-{
-    const struct place *place = target_place(prog, to);
-    return place ? prog->blocks.at[place->block] : target_block(prog, to);
-}
-
 struct block *last_block(const struct function *function)
 {
     struct block *block = function->first;
     while (block->next)
         block = block->next;
     return block;
-}
-
-struct block *fall_through(const struct program *prog, const struct block *block)
-{
-    if (block->is_dead_end || block->is_data || (block->count && is_terminator(form_of(prog, last_insn(block)))))
-        return NULL;
-    if (block->next)
-        return block->next;
-    return block->function->falls_through ? block->function->next->first : NULL;
 }
 
 u64 place_address(const struct program *prog, struct place place)

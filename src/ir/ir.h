@@ -152,7 +152,7 @@ struct program {
     vec(struct known_slot) known_slots; /* In order of `slot`. */
     struct symbol_place *symtab, *dynsym;
     target entry, anchor;
-    u32 anchor_alignment; /* If it needs more than its section has. */
+    u32 anchor_alignment;              /* If it needs more than its section has. */
     const struct section *descriptors; /* Where pointers to functions point, if not at their code. */
     vec(struct symbol_ref) symbol_refs;
 
@@ -263,11 +263,23 @@ struct function *new_function(struct program *prog, struct section *section, enu
 struct block *new_block(struct program *prog, struct function *function, struct block *previous);
 
 /* The block in which a target lies, or null. */
-struct block *block_holding(const struct program *prog, target to);
+static inline struct block *block_holding(const struct program *prog, target to)
+{
+    const struct place *place = target_place(prog, to);
+    return place ? prog->blocks.at[place->block] : target_block(prog, to);
+}
+
 struct block *last_block(const struct function *function);
 
 /* The block that control reaches by running off the end of this one, or null. */
-struct block *fall_through(const struct program *prog, const struct block *block);
+static inline struct block *fall_through(const struct program *prog, const struct block *block)
+{
+    if (block->is_dead_end || block->is_data || (block->count && is_terminator(form_of(prog, last_insn(block)))))
+        return NULL;
+    if (block->next)
+        return block->next;
+    return block->function->falls_through ? block->function->next->first : NULL;
+}
 
 /* Where things are now: in the input until layout runs, and then in the output. */
 u64 place_address(const struct program *prog, struct place place);

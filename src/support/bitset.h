@@ -18,6 +18,13 @@ static inline void set_bit(u64 *set, size_t i)
     set[i / 64] |= (u64)1 << i % 64;
 }
 
+/* For a set that other threads add to meanwhile. */
+static inline void set_shared_bit(u64 *set, size_t i)
+{
+    if (!(__atomic_load_n(&set[i / 64], __ATOMIC_RELAXED) >> i % 64 & 1))
+        __atomic_fetch_or(&set[i / 64], (u64)1 << i % 64, __ATOMIC_RELAXED);
+}
+
 static inline void clear_bit(u64 *set, size_t i)
 {
     set[i / 64] &= ~((u64)1 << i % 64);

@@ -2,29 +2,39 @@
 
 #include "support/diag.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
-static void *or_fail(void *memory)
+/* We reach all over our large arrays, which takes far fewer page faults and TLB misses with huge pages. The advice
+ * covers the whole of the allocator's mapping, since it could not move one that we had split. */
+static void *checked(void *memory, size_t size)
 {
+    enum { HUGE_PAGE = 2 << 20 };
     if (!memory)
         give_up("out of memory; free some, or raise the limit");
+    if (size >= 2 * (size_t)HUGE_PAGE) {
+        size_t lead = (uintptr_t)memory % getpagesize();
+        madvise((u8 *)memory - lead, lead + malloc_usable_size(memory), MADV_HUGEPAGE);
+    }
     return memory;
 }
 
 void *allocate(size_t count, size_t size)
 {
-    return or_fail(calloc(MAX(count, 1), MAX(size, 1)));
+    return checked(calloc(MAX(count, 1), MAX(size, 1)), count * size);
 }
 
 void *reallocate(void *memory, size_t count, size_t size)
 {
-    return or_fail(reallocarray(memory, MAX(count, 1), MAX(size, 1)));
+    return checked(reallocarray(memory, MAX(count, 1), MAX(size, 1)), count * size);
 }
 
 void *arena_allocate(struct arena *arena, size_t size)
 {
-    enum { LINK_SIZE = 8, FIRST_CHUNK = 4096, LARGEST_CHUNK = 4 << 20 };
+    enum { LINK_SIZE = 8, FIRST_CHUNK = 4096, LARGEST_CHUNK = 32 << 20 };
     size = align_up(size, 8);
     if (!arena->chunk || size > arena->size - arena->used) {
         arena->size = MAX(size + LINK_SIZE, MIN(2 * arena->size + FIRST_CHUNK, LARGEST_CHUNK));

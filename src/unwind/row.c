@@ -62,16 +62,3 @@ u32 entry_row(struct program *prog)
 {
     return intern_row(prog, prog->arch->entry_row);
 }
-
-bool is_frameless(const struct program *prog, u32 row)
-{
-    const struct row *entry = prog->arch->entry_row, *here = row_of(prog, row);
-    return !here->cfa_expression && here->cfa_column == entry->cfa_column && here->cfa_offset == entry->cfa_offset;
-}
-
-bool may_throw(const struct program *prog, const struct form *form)
-{
-    /* A store to the stack may be the first touch of a guard page. A load from it comes later. */
-    bool loads_elsewhere = (form->flags & FORM_LOADS) && form->base != prog->arch->stack_pointer;
-    return loads_elsewhere || (form->flags & (FORM_STORES | FORM_EFFECT)) || is_call(form) || form->kind == INSN_TRAP;
-}

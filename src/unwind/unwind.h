@@ -1,7 +1,7 @@
 /* Unwind rows and exception regions: what .eh_frame and .gcc_except_table say about one instruction. */
 #pragma once
 
-#include "ir/ir.h"
+#include "arch.h"
 
 enum rule_kind {
     RULE_SAME, /* Never stored: a column without a rule is unchanged. */
@@ -74,7 +74,11 @@ bool set_rule(struct row *row, u32 column, enum rule_kind kind, i64 value);
 u32 entry_row(struct program *prog);
 
 /* Whether the stack pointer is where it was on entry. */
-bool is_frameless(const struct program *prog, u32 row);
+static inline bool is_frameless(const struct program *prog, u32 row)
+{
+    const struct row *entry = prog->arch->entry_row, *here = row_of(prog, row);
+    return !here->cfa_expression && here->cfa_column == entry->cfa_column && here->cfa_offset == entry->cfa_offset;
+}
 
 /* The registers that the unwinder reads at an instruction. */
 static inline regset unwinder_needs(const struct program *prog, const struct insn *insn)
@@ -104,4 +108,9 @@ static inline bool same_handling(const struct program *prog, u32 a, u32 b)
 }
 
 /* Whether an exception can start at the instruction: from a callee, or from the handler of a signal it raises. */
-bool may_throw(const struct program *prog, const struct form *form);
+static inline bool may_throw(const struct program *prog, const struct form *form)
+{
+    /* A store to the stack may be the first touch of a guard page. A load from it comes later. */
+    bool loads_elsewhere = (form->flags & FORM_LOADS) && form->base != prog->arch->stack_pointer;
+    return loads_elsewhere || (form->flags & (FORM_STORES | FORM_EFFECT)) || is_call(form) || form->kind == INSN_TRAP;
+}

@@ -1,0 +1,46 @@
+#include "support/parallel.h"
+
+#include "support/memory.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+static _Thread_local unsigned helper_count; /* How many more threads this one may start. */
+
+struct batch {
+    void (*task)(void *context, u32 index);
+    void *context;
+    u32 count;
+    atomic_uint next;
+};
+
+void set_thread_count(unsigned count)
+{
+    helper_count = count - 1;
+}
+
+static void *take_tasks(void *argument)
+{
+    struct batch *batch = argument;
+    for (u32 index; (index = batch->next++) < batch->count;)
+        batch->task(batch->context, index);
+    return NULL;
+}
+
+void parallel_for(u32 count, void (*task)(void *context, u32 index), void *context)
+{
+    struct batch batch = { task, context, count, 0 };
+    unsigned allowed = helper_count, wanted = MIN(allowed, MAX(count, 1) - 1), started = 0;
+    pthread_t *helpers = allocate(wanted, sizeof *helpers);
+
+    /* If the system has no thread to spare, those that we have do the work. */
+    while (started < wanted && pthread_create(&helpers[started], NULL, take_tasks, &batch) == 0)
+        started++;
+    helper_count = started ? 0 : allowed;
+    take_tasks(&batch);
+    helper_count = allowed;
+    while (started)
+        pthread_join(helpers[--started], NULL);
+    free(helpers);
+}
