@@ -16,6 +16,7 @@ CLEANFILES =
 
 include src/local.mk
 include src/passes/local.mk
+include src/profile/local.mk
 include src/report/local.mk
 include arch/aarch64/local.mk
 include arch/ppc64/local.mk

@@ -14,6 +14,7 @@ AC_PROG_RANLIB
 PKG_CHECK_MODULES([DEPS], [libelf libdw capstone >= 4 jansson libxxhash >= 0.8])
 dnl Zydis has no pkg-config file.
 AC_SEARCH_LIBS([ZydisEncoderEncodeInstruction], [Zydis], [], [AC_MSG_ERROR([Zydis 4 is needed (libzydis-dev)])])
+AC_SEARCH_LIBS([powf], [m])
 AC_SEARCH_LIBS([__cxa_demangle], [supc++ stdc++ c++abi], [], [AC_MSG_ERROR([no C++ demangler; install g++])])
 AC_SEARCH_LIBS([pthread_create], [pthread])
 PKG_CHECK_MODULES([CHECK], [check], [have_check=yes], [have_check=no])

@@ -11,6 +11,7 @@ enum { EXIT_USAGE = 2 };
 
 enum key {
     KEY_KEEP = 256,
+    KEY_PROFILE,
     KEY_PASSES,
     KEY_SKIP_PASS,
     KEY_LIST_PASSES,
@@ -42,6 +43,7 @@ static const struct argp_option table[] = {
     { NULL, 0, NULL, 0, "Shrinking:", 2 },
     { NULL, 'O', "LEVEL", 0, "-Os: small, sparing hot code (default); -Oz: smallest", 0 },
     { "keep", KEY_KEEP, "GLOB", 0, "neither change nor remove matching functions", 0 },
+    { "profile", KEY_PROFILE, "FILE", 0, "spare the code that FILE shows to be hot", 0 },
     { "passes", KEY_PASSES, "A,B", 0, "run exactly these passes, in this order, or none", 0 },
     { "skip-pass", KEY_SKIP_PASS, "PASS", 0, "leave out a pass", 0 },
     { "list-passes", KEY_LIST_PASSES, NULL, 0, "list the passes", 0 },
@@ -232,6 +234,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         return 0;
     case KEY_KEEP:
         push(&options->keep, argument);
+        return 0;
+    case KEY_PROFILE:
+        options->profile = argument;
         return 0;
     case KEY_PASSES:
         parser->pipeline = argument;

@@ -13,6 +13,7 @@ struct options {
     bool smallest;                   /* -Oz */
     vec(const struct pass *) passes; /* In the order in which they run. */
     string_vec keep;
+    const char *profile;
 
     bool stats;
     string_vec reports;

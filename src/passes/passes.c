@@ -2,6 +2,7 @@
 #include "analysis/heat.h"
 #include "analysis/liveness.h"
 #include "passes/pass.h"
+#include "profile/profile.h"
 #include "support/progress.h"
 
 const struct pass all_passes[] = {
@@ -88,8 +89,10 @@ tally_vec run_passes(struct program *prog, const struct options *options)
     tally_vec tallies = { 0 };
     struct pass_run run = { .prog = prog, .smallest = options->smallest, .changes_left = options->limit };
     u64 size = code_size(prog);
-    if (!options->smallest)
+    if (!options->smallest || options->profile)
         estimate_heat(prog);
+    if (options->profile)
+        apply_profile(prog, options->profile);
     for_each(entry, &options->passes) {
         const struct pass *pass = *entry;
         set_progress("%s", pass->name);

@@ -1,9 +1,7 @@
 #include "report/parts.h"
+#include "support/demangle.h"
 
 #include <inttypes.h>
-
-/* From the C++ runtime, whose header is for C++ only. */
-char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status);
 
 json_t *json_text(const char *text)
 {
@@ -22,7 +20,7 @@ json_t *demangled_name(const char *symbol, u64 address)
 {
     if (!symbol || !*symbol)
         return json_sprintf("(code at 0x%" PRIx64 ")", address);
-    char *demangled = has_prefix(symbol, "_Z") ? __cxa_demangle(symbol, NULL, NULL, NULL) : NULL;
+    char *demangled = demangle(symbol);
     json_t *name = json_text(demangled ? demangled : symbol);
     free(demangled);
     return name;

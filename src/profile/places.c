@@ -1,0 +1,79 @@
+/* Finding the code that a record names. */
+#include "profile/reader.h"
+
+static int compare_origins(const void *a, const void *b)
+{
+    const struct block *const *x = a, *const *y = b;
+    return COMPARE((*x)->origin, (*y)->origin);
+}
+
+void list_blocks(struct profile *p)
+{
+    for_each_function(function, p->prog)
+        for_each_block(block, function)
+            if (block->count)
+                push(&p->blocks, block);
+    sort(&p->blocks, compare_origins);
+}
+
+void list_symbols(struct profile *p, int (*compare)(const void *, const void *))
+{
+    const struct elf_file *elf = &p->prog->elf;
+    const char *file = "";
+    for (u32 i = 1; i < elf->symtab.count; i++) {
+        const Elf64_Sym *symbol = &elf->symtab.at[i];
+        const char *name = symbol_name(&elf->symtab, symbol);
+        const struct place *at = &p->prog->symtab[i].at;
+        const struct block *block = p->prog->blocks.at[at->block];
+        if (ELF64_ST_TYPE(symbol->st_info) == STT_FILE)
+            file = name;
+        else if (block && *name)
+            push(&p->symbols, (struct code_symbol){ name, ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ? file : NULL,
+                                                    block->address + at->offset, block->origin + at->offset,
+                                                    p->prog->symtab[i].descriptor ? 0 : symbol->st_size });
+    }
+    sort(&p->symbols, compare);
+}
+
+u32 first_symbol_from(const struct profile *p, const struct code_symbol *key, int (*compare)(const void *, const void *))
+{
+    u32 low = 0;
+    for (u32 high = p->symbols.count; low < high;) {
+        u32 middle = low + (high - low) / 2;
+        if (compare(&p->symbols.at[middle], key) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+u32 blocks_before(const struct profile *p, u64 origin)
+{
+    u32 low = 0;
+    for (u32 high = p->blocks.count; low < high;) {
+        u32 middle = low + (high - low) / 2;
+        if (p->blocks.at[middle]->origin < origin)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static int compare_with_insn(const void *key, const void *element)
+{
+    return COMPARE(*(const u64 *)key, ((const struct insn *)element)->origin);
+}
+
+const struct insn *insn_holding(const struct profile *p, u64 origin)
+{
+    u32 before = blocks_before(p, origin + 1);
+    const struct block *block = before ? p->blocks.at[before - 1] : NULL;
+    for (u32 back = 0; block && back < MAX_INSN_SIZE; back++) {
+        const struct insn *insn = bsearch(&(u64){ origin - back }, block->insns, block->count, sizeof *insn, compare_with_insn);
+        if (insn)
+            return back < form_of(p->prog, insn)->size ? insn : NULL;
+    }
+    return NULL;
+}
