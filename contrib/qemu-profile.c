@@ -90,7 +90,8 @@ static void watch_block(uint64_t id, struct block *block)
         size += qemu_plugin_insn_size(qemu_plugin_tb_get_insn(block, i));
 
     struct stretch *stretch = checked(malloc(sizeof *stretch + size), "qemu-profile");
-    *stretch = (struct stretch){ stretches, mapping->path, 0, mapping->offset + (uintptr_t)start - mapping->start, size };
+    *stretch =
+        (struct stretch){ stretches, mapping->path, 0, mapping->offset + (uintptr_t)start - mapping->start, size };
     memcpy(stretch->bytes, start, size);
     stretches = stretch;
     qemu_plugin_register_vcpu_tb_exec_inline(block, ADD_U64, &stretch->count, 1);

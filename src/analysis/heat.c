@@ -6,22 +6,9 @@
 #include "support/bitset.h"
 
 #include <math.h>
-#define T(n, d) ({ static float v = -1; if (v < 0) v = getenv(#n) ? atof(getenv(#n)) : d; v; })
 
-#define TRIPS T(TRIPS, 6)
-#define DEEPEST T(DEEPEST, 3)
-#define DOOMED_ODDS T(DOOMED, 0.01)
-#define TEXT_ODDS T(TEXT, 0.2)
-#define CALL_ODDS T(CALL, 0.5)
-#define SPREAD T(SPREAD, 0.5)
-#define TRUST T(TRUST, 0.6)
-#define POINTER_CALLS T(POINTER, 4)
-#define BULK T(BULK, 0.5)
-#define FINAL T(FINAL, 1)
-#define WORTH T(WORTH, 1)
-#define LEAFTRIPS T(LEAFTRIPS, 1)
-#define FANIN T(FANIN, 1)
-enum { ROUNDS = 8 };
+static const float TRIPS = 6, DOOMED_ODDS = 0.01F, TEXT_ODDS = 0.2F, CALL_ODDS = 0.5F, TRUST = 0.6F, POINTER_CALLS = 4;
+enum { ROUNDS = 8, DEEPEST = 3 };
 
 struct guess {
     float odds;   /* That a branch comes here, against 1 for an ordinary block. */
@@ -31,7 +18,6 @@ struct guess {
 
 struct loop_guess {
     float trips, exits;
-    bool calls;
 };
 
 struct call {
@@ -99,7 +85,6 @@ static void judge_block(struct estimator *e, u32 node)
     struct guess *guess = &e->guesses.at[node];
     guess->is_doomed = block->is_dead_end || (has_exit && !goes_on && !flow->nodes.at[node].leaves);
     guess->odds = guess->is_doomed || block->is_pad ? DOOMED_ODDS : names_text ? TEXT_ODDS : calls ? CALL_ODDS : 1;
-    e->loops.at[flow->nodes.at[node].loop].calls |= calls;
 }
 
 /* Every trip passes an exit by, and the exits share what entered the loop. */
@@ -113,7 +98,7 @@ static void pass_chance_on(struct estimator *e, u32 node)
         if (!is_exit(flow, node, *to) && !flow->nodes.at[*to].block->is_pad)
             staying += guesses[*to].odds;
     if (staying > 2)
-        staying = 2 * powf(staying / 2, SPREAD);
+        staying = 2 * sqrtf(staying / 2);
     for_each_successor(to, flow, node) {
         if (is_back_edge(flow, node, *to))
             continue;
@@ -155,7 +140,7 @@ static void estimate_function(struct estimator *e, const struct function *functi
     e->loops.at[0].trips = 1;
     for (u32 i = flow->loops.count - 1; i > 0; i--) {
         const struct loop *loop = &flow->loops.at[i];
-        e->loops.at[i].trips = e->loops.at[loop->parent].trips * (loop->depth <= DEEPEST ? TRIPS : 1) * (e->loops.at[i].calls ? 1 : LEAFTRIPS);
+        e->loops.at[i].trips = e->loops.at[loop->parent].trips * (loop->depth <= DEEPEST ? TRIPS : 1);
     }
     e->guesses.at[node_of(flow, function->first)].chance = 1;
     for (u32 rank = 1; rank < flow->order.count; rank++)
@@ -179,7 +164,7 @@ static void count_calls(struct estimator *e)
             usage->calls = usage->from_outside;
         }
         for_each(call, &e->calls)
-            e->usages[call->callee].calls += powf(call->count, FANIN) * e->usages[call->caller].weight;
+            e->usages[call->callee].calls += call->count * e->usages[call->caller].weight;
     }
 }
 
@@ -193,10 +178,9 @@ void estimate_heat(struct program *prog)
     count_calls(&e);
     for_each_function(function, prog) {
         const struct usage *usage = &e.usages[function->id];
-        float scale = WORTH * powf(usage->calls + T(FLOOR, 0.1), FINAL) / powf(1 + usage->length / 32, BULK);
-        if (getenv("DUMP")) for_each_block(block, function) fprintf(stderr, "%u %u %g %g %g %d %s\n", block->origin, block->count, block->heat, usage->calls, usage->length, usage->from_outside > 0, function->name);
+        float scale = (usage->calls + 0.1F) / sqrtf(1 + usage->length / 32);
         for_each_block(block, function)
-            block->heat = scale * powf(block->heat, T(LOCAL, 1));
+            block->heat *= scale;
     }
     free(no_entries);
     free_flow(&e.flow);

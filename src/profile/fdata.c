@@ -59,7 +59,8 @@ static const struct code_symbol *symbol_named(const struct profile *p, char *nam
         parse_count(number + 1, 10, &wanted);
     }
     const struct code_symbol *end = p->symbols.at + p->symbols.count;
-    const struct code_symbol *symbol = p->symbols.at + first_symbol_from(p, &(struct code_symbol){ .name = name }, compare_names);
+    const struct code_symbol *symbol =
+        p->symbols.at + first_symbol_from(p, &(struct code_symbol){ .name = name }, compare_names);
     for (; symbol < end && strcmp(symbol->name, name) == 0; symbol++)
         if (!number == !symbol->file && (file == number || strcmp(symbol->file, file + 1) == 0) && !--wanted)
             return symbol;

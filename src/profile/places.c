@@ -35,7 +35,8 @@ void list_symbols(struct profile *p, int (*compare)(const void *, const void *))
     sort(&p->symbols, compare);
 }
 
-u32 first_symbol_from(const struct profile *p, const struct code_symbol *key, int (*compare)(const void *, const void *))
+u32 first_symbol_from(const struct profile *p, const struct code_symbol *key,
+                      int (*compare)(const void *, const void *))
 {
     u32 low = 0;
     for (u32 high = p->symbols.count; low < high;) {
@@ -71,7 +72,8 @@ const struct insn *insn_holding(const struct profile *p, u64 origin)
     u32 before = blocks_before(p, origin + 1);
     const struct block *block = before ? p->blocks.at[before - 1] : NULL;
     for (u32 back = 0; block && back < MAX_INSN_SIZE; back++) {
-        const struct insn *insn = bsearch(&(u64){ origin - back }, block->insns, block->count, sizeof *insn, compare_with_insn);
+        const struct insn *insn =
+            bsearch(&(u64){ origin - back }, block->insns, block->count, sizeof *insn, compare_with_insn);
         if (insn)
             return back < form_of(p->prog, insn)->size ? insn : NULL;
     }

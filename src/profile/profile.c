@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#define T(n, d) ({ static float v = -1; if (v < 0) v = getenv(#n) ? atof(getenv(#n)) : d; v; })
 
 enum {
     LONGEST_LINE = 1 << 20,
@@ -14,10 +13,10 @@ enum {
 };
 
 /* 1% more instructions executed must save this many percent of the code. */
-#define EXCHANGE_RATE T(RATE, 4)
+static const double EXCHANGE_RATE = 4;
 
 /* Another run takes other paths, so a function spreads this part of its time as the estimate would. */
-#define DOUBT T(DOUBT, 0.05)
+static const double DOUBT = 0.05;
 
 typedef bool line_reader(struct profile *p);
 
@@ -36,9 +35,11 @@ static bool next_line(struct profile *p, FILE *in, char *line)
     p->line++;
     while ((c = getc_unlocked(in)) != EOF && c != '\n' && c != '\r') {
         if (!c)
-            give_up("the profile %s is not ASCII or UTF-8 text; give what `perf script` prints, or a .fdata file", p->path);
+            give_up("the profile %s is not ASCII or UTF-8 text; give what `perf script` prints, or a .fdata file",
+                    p->path);
         if (length == LONGEST_LINE)
-            give_up("line %" PRIu64 " of the profile %s is over 1 MiB long; check that it is a profile", p->line, p->path);
+            give_up("line %" PRIu64 " of the profile %s is over 1 MiB long; check that it is a profile", p->line,
+                    p->path);
         line[length++] = (char)c;
     }
     if (c == '\r' && (c = getc_unlocked(in)) != '\n')
@@ -58,7 +59,8 @@ static line_reader *format_of(const struct profile *p)
     if (strcmp(first, "pleat-profile") == 0)
         return read_trace_line;
     bool is_branch = !first[1] && p->words.count >= BRANCH_WORDS && parse_count(last_of(&p->words), 10, &number);
-    return is_branch || strcmp(first, "no_lbr") == 0 || strcmp(first, "boltedcollection") == 0 ? read_fdata_line : read_perf_line;
+    return is_branch || strcmp(first, "no_lbr") == 0 || strcmp(first, "boltedcollection") == 0 ? read_fdata_line
+                                                                                               : read_perf_line;
 }
 
 static void read_lines(struct profile *p)
@@ -72,7 +74,9 @@ static void read_lines(struct profile *p)
             continue;
         read_line = read_line ? read_line : format_of(p);
         if (!read_line(p))
-            give_up("cannot understand line %" PRIu64 " of the profile %s; give what `perf script` prints, a .fdata file or what the QEMU plugin writes", p->line, p->path);
+            give_up("cannot understand line %" PRIu64
+                    " of the profile %s; give what `perf script` prints, a .fdata file or what the QEMU plugin writes",
+                    p->line, p->path);
     }
     free(line);
     fclose(in);
@@ -93,8 +97,12 @@ static void require_fit(const struct profile *p)
             closest = module;
     }
     if (!closest)
-        give_up("the profile %s names no code; record a longer run of the unstripped file, and print it with plain `perf script`", p->path);
-    give_up("the profile %s does not fit: line %" PRIu64 " names code that is not in this file; record it again with this very build, unstripped", p->path, closest->first_misfit);
+        give_up("the profile %s names no code; record a longer run of the unstripped file, and print it with plain "
+                "`perf script`",
+                p->path);
+    give_up("the profile %s does not fit: line %" PRIu64
+            " names code that is not in this file; record it again with this very build, unstripped",
+            p->path, closest->first_misfit);
 }
 
 /* How often each block ran, by id. Branches say nothing of a block that is only fallen into. */
@@ -132,7 +140,7 @@ static void set_heat(const struct profile *p, const double *runs)
         }
         double spread = estimated > 0 ? DOUBT * measured / estimated : 0;
         for_each_block(block, function)
-            block->heat = (float)(worth * (runs[block->id] + spread * block->heat)) + T(KEEP, 0) * block->heat;
+            block->heat = (float)(worth * (runs[block->id] + spread * block->heat));
     }
 }
 

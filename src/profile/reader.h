@@ -63,7 +63,8 @@ void list_blocks(struct profile *p);
 void list_symbols(struct profile *p, int (*compare)(const void *, const void *));
 
 /* The index of the first symbol that `compare` does not put before `key`. */
-u32 first_symbol_from(const struct profile *p, const struct code_symbol *key, int (*compare)(const void *, const void *));
+u32 first_symbol_from(const struct profile *p, const struct code_symbol *key,
+                      int (*compare)(const void *, const void *));
 
 /* How many blocks start before an offset in the file. */
 u32 blocks_before(const struct profile *p, u64 origin);
