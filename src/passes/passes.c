@@ -21,8 +21,8 @@ const struct pass all_passes[] = {
 
 const char *default_pipeline(bool smallest)
 {
-    return smallest ? "relax,prune,fold,propagate,licm,early-exit,sink,merge,frames,outline,relax"
-                    : "relax,prune,fold,propagate,licm,early-exit,sink,frames,outline,relax";
+    return smallest ? "relax,prune,fold,propagate,licm,early-exit,merge,frames,sink,outline,relax"
+                    : "relax,prune,fold,propagate,licm,early-exit,frames,sink,outline,relax";
 }
 
 /* A pass is not listed until it is known to take a slot for an unknown address, and to keep sections apart. */
