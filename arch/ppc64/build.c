@@ -65,7 +65,7 @@ u32 ppc64_rebase_stack(struct program *prog, u32 id, int bytes)
     return ppc64_form(prog, (word & ~(0xffff & ~tag)) | (u32)offset, FIELD_NONE);
 }
 
-static void emit_word(struct emitter *out, u32 word)
+void emit_word(struct emitter *out, u32 word)
 {
     emit(out, ppc64_form(out->prog, word, FIELD_NONE), 0);
 }

@@ -56,12 +56,22 @@ enum {
     GOT_DTPREL_PCREL34 = 151,
 };
 
-enum { LINK_COLUMN = 65, LINK_SLOT = 16, RED_ZONE = 288 };
+enum { LINK_COLUMN = 65, CONDITION_SLOT = 8, LINK_SLOT = 16, RED_ZONE = 288 };
 
 /* r2 points this far into .got. */
 enum { TOC_BIAS = 0x8000 };
 
-enum opcode { OP_ADDI = 14, OP_ADDIS = 15, OP_BC = 16, OP_B = 18, OP_ORI = 24, OP_LWZ = 32, OP_LD = 58, OP_STD = 62 };
+enum opcode {
+    OP_ADDI = 14,
+    OP_ADDIS = 15,
+    OP_BC = 16,
+    OP_B = 18,
+    OP_ORI = 24,
+    OP_LWZ = 32,
+    OP_STW = 36,
+    OP_LD = 58,
+    OP_STD = 62
+};
 
 /* Those that take operands have zeroes in their place. */
 enum word_value {
@@ -171,6 +181,7 @@ bool ppc64_match_switch(struct lifter *l, u32 jump, struct switch_shape *shape);
 /* build.c */
 
 u32 ppc64_form(struct program *prog, u32 word, unsigned field);
+void emit_word(struct emitter *out, u32 word);
 u32 ppc64_make(struct program *prog, enum insn_kind kind);
 u32 ppc64_call_as_jump(struct program *prog, u32 call);
 struct thunk_forms ppc64_thunk_forms(struct program *prog, u32 call, bool may_fault);
@@ -185,9 +196,10 @@ u32 ppc64_invert(struct program *prog, u32 jump);
 unsigned own_scratch(const struct form *form);
 void emit_toc_pair(struct emitter *out, const struct insn *insn, unsigned scratch);
 
-/* toc.c, relax.c and padding.c */
+/* toc.c, frames.c, relax.c and padding.c */
 
 void ppc64_settle_toc(struct pass_run *run);
+void ppc64_share_frames(struct pass_run *run);
 void ppc64_relax(struct pass_run *run);
 void ppc64_adjust_symbol(const struct program *prog, Elf64_Sym *symbol, const struct block *block);
 bool ppc64_add_padding(struct program *prog, struct function *function);

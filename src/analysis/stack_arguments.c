@@ -91,7 +91,7 @@ static bool uses_callers_frame(const struct arch *arch, const struct form *form,
 static bool fills_linkage(const struct arch *arch, const struct block *block, const struct form *form)
 {
     return arch->linkage_size && (is_generated(block->function) || block->is_shared) && (form->flags & FORM_STORES) &&
-           form->base == arch->stack_pointer && !form->step && !any_reg(form->reads & arch->link_scratch);
+           form->base == arch->stack_pointer && form->offset >= 0 && !any_reg(form->reads & arch->link_scratch);
 }
 
 static u8 summarize(struct stack_arguments *s, const struct block *block)
@@ -113,6 +113,8 @@ static u8 summarize(struct stack_arguments *s, const struct block *block)
         summary |= !depth && fills_linkage(prog->arch, block, form) ? USES_CALLERS_FRAME : 0;
         if (is_call(form))
             summary |= summary_of(s, branch_target(prog, insn)) & (depth ? FILLS_REGISTERS : ~0);
+        if (is_call(form) && prog->arch->linkage_size && branch_target(prog, insn))
+            depth += branch_target(prog, insn)->function->frame_size;
         if (depth > 0 && !is_fragment)
             return (summary & USES_CALLERS_FRAME) | REACHES_FUNCTION;
     }
