@@ -3,6 +3,8 @@
 
 #include "ir/ir.h"
 
+struct pass_run;
+
 /* One or two registers, in consecutive slots from `base + offset`. */
 struct slot_access {
     u8 regs[2], count;
@@ -21,4 +23,7 @@ struct frame_hooks {
 
     /* Whether the high half of a register that the form reads makes no difference to it. May say no when unsure. */
     bool (*reads_low_half)(const struct form *form, unsigned reg);
+
+    /* In place of all the others, where the ABI fixes each register's slot, so that no frame can change its shape. */
+    void (*share_fixed_frames)(struct pass_run *run);
 };

@@ -66,4 +66,4 @@ static bool reads_low_half(const struct form *form, unsigned reg)
     return !is_long_index && !is_long_value;
 }
 
-const struct frame_hooks aarch64_frames = { access_slots, add, copies_low_half, reads_low_half };
+const struct frame_hooks aarch64_frames = { access_slots, add, copies_low_half, .reads_low_half = reads_low_half };

@@ -1,5 +1,6 @@
 #include "ppc64/ppc64.h"
 
+#include "frame_hooks.h"
 #include "ppc64/values.h"
 #include "ppc64/words.h"
 #include "unwind/unwind.h"
@@ -44,6 +45,7 @@ static struct arch ppc64 = {
     .stacks_structures = true,
     .temporaries = { REGS(0, 0) | REGS(3, 12), 0 },
     .semantics = &ppc64_semantics,
+    .frames = &(const struct frame_hooks){ .share_fixed_frames = ppc64_share_frames },
 
     .has_wide_type_pointers = true,
     .entry_row = &(const struct row){ .cfa_column = PPC_SP, .return_column = LINK_COLUMN },

@@ -17,6 +17,6 @@ for flags in '' -Wl,--no-power10-stubs '-B lld' '-B lld -Wl,--no-power10-stubs' 
     build before -mcpu=power10 old.o $flags <subjects.c
     rewrite before before.small -Oz
     still_works before
-    # Without its own stubs, GNU ld makes some that find their address with a branch and link, which is not understood.
+    # GNU ld's older stubs reach only 32 KiB, so all the code between one and its callee is rigid.
     [ "$flags" = -Wl,--no-power10-stubs ] || [ "$(code_size before.small)" -lt "$(code_size before)" ]
 done

@@ -97,6 +97,10 @@ void share_frames(struct pass_run *run)
     struct program *prog = run->prog;
     if (!prog->arch->frames || !has_known_conventions(&prog->elf))
         return;
+    if (prog->arch->frames->share_fixed_frames) {
+        prog->arch->frames->share_fixed_frames(run);
+        return;
+    }
     u64 *entries = find_entries(prog);
     regset *borrowed = find_borrowed_registers(prog);
     struct frame frame = { .prog = prog, .reserved = reserved_registers(prog, borrowed) };
