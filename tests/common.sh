@@ -224,7 +224,7 @@ is_outlined() {
 # lld's files and of stripped ones. It takes .relro_padding for a relocation section; it finds the segment of .bss by
 # file offset, and so picks the padded one; and it wants a symbol table for a static program's relocations.
 complaints() {
-    eu-elflint --gnu-ld --quiet "$1" 2>&1 | sed -E "/'.relro_padding'/d; /(bss|plt)' not fully contained/d
+    eu-elflint --gnu-ld --quiet "$1" 2>&1 | sed -E "/'.relro_padding'/d; /(bss|plt|freeres_ptrs)' not fully contained/d
         /'.rela.(dyn|i?plt)': relocation [0-9]+: invalid symbol index/d; s/\[ *[0-9]+\]|0x[0-9a-f]+|\b[0-9]+\b//g" | sort -u
 }
 
