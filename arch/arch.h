@@ -171,6 +171,9 @@ struct arch {
      * returns whether there was one. */
     bool (*avoid_errata)(struct program *prog, struct function *function);
 
+    /* Optional, for the output check. Whether finished code meets such a fault at this instruction. */
+    bool (*meets_erratum)(const struct spot *spot, u64 available);
+
     /* Optional. Corrects what a symbol says of the code that now starts at `block`. */
     void (*adjust_symbol)(const struct program *prog, Elf64_Sym *symbol, const struct block *block);
 };

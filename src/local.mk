@@ -37,6 +37,7 @@ libpleat_a_SOURCES += src/dwarf/debug.c src/dwarf/debug.h src/dwarf/entries.c sr
 libpleat_a_SOURCES += src/dwarf/line_program.c src/dwarf/line_program.h src/dwarf/lines.c src/dwarf/lists.c
 libpleat_a_SOURCES += src/dwarf/macros.c src/dwarf/rewriter.h src/dwarf/sections.c src/dwarf/shared.c src/dwarf/units.c
 libpleat_a_SOURCES += src/report/report.c src/report/report.h
+include src/check/local.mk
 include src/passes/fold/local.mk
 include src/passes/merge/local.mk
 include src/passes/prune/local.mk

@@ -27,6 +27,7 @@ enum key {
     KEY_EMIT_RELOCS,
     KEY_PRINT_AFTER,
     KEY_VERIFY_EACH,
+    KEY_NO_CHECK,
     KEY_LIMIT,
     KEY_BRANCH_REACH,
 };
@@ -77,6 +78,7 @@ static const struct argp_option table[] = {
     { NULL, 0, NULL, 0, "Finding a fault:", 5 },
     { "print-after", KEY_PRINT_AFTER, "PASS", 0, "print the code as PASS leaves it", 0 },
     { "verify-each", KEY_VERIFY_EACH, NULL, 0, "check the code after each pass", 0 },
+    { "no-check", KEY_NO_CHECK, NULL, 0, "write the output without checking it", 0 },
     { "limit", KEY_LIMIT, "N", 0, "stop after N changes", 0 },
     { "branch-reach", KEY_BRANCH_REACH, "BYTES", OPTION_HIDDEN, NULL, 0 },
     { 0 },
@@ -264,6 +266,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         return 0;
     case KEY_VERIFY_EACH:
         options->verify_each = true;
+        return 0;
+    case KEY_NO_CHECK:
+        options->no_check = true;
         return 0;
     case KEY_LIMIT:
         options->limit = parse_number(state, argument, 0, UINT64_MAX);

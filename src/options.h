@@ -20,7 +20,7 @@ struct options {
     const char *map;
 
     const struct pass *print_after;
-    bool verify_each;
+    bool verify_each, no_check;
     u64 limit;
     u64 branch_reach; /* For tests: less than the CPU's own. */
 };

@@ -1,6 +1,7 @@
 #include "shrink.h"
 
 #include "arch.h"
+#include "check/check.h"
 #include "dwarf/debug.h"
 #include "elf/unlinked.h"
 #include "layout/layout.h"
@@ -48,6 +49,9 @@ static int write_program(struct program *prog, struct relocator *relocator, cons
 
     int contents = new_memory_file();
     write_elf(elf, address_of(prog, prog->entry), contents);
+    set_progress("check");
+    if (!prog->is_unchecked && !is_unlinked(elf))
+        check_output(prog, contents);
     return contents;
 }
 
@@ -80,6 +84,7 @@ int shrink(const struct input *input, const struct options *options, struct outc
     if (keeps_debug_info(prog, options))
         require_whole_debug_info(&prog->elf);
     prog->keeps_relocations = options->emit_relocs || is_unlinked(&prog->elf);
+    prog->is_unchecked = options->no_check;
     prog->keeps_history = options->map || keeps_debug_info(prog, options);
 
     /* Code that we cannot prove we understand stays as it is, and only moves. */

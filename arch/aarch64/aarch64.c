@@ -92,4 +92,5 @@ const struct arch aarch64 = {
     .fill = fill,
     .widen = aarch64_widen,
     .avoid_errata = aarch64_avoid_errata,
+    .meets_erratum = aarch64_meets_erratum,
 };

@@ -114,6 +114,7 @@ u32 aarch64_call_through(struct program *prog, unsigned reg);
 bool aarch64_widen(struct emitter *out, const struct insn *insn, target next);
 
 /* errata.c and relax.c */
+bool aarch64_meets_erratum(const struct spot *spot, u64 available);
 bool aarch64_avoid_errata(struct program *prog, struct function *function);
 bool aarch64_must_separate(const struct form *first, const struct form *second);
 target aarch64_veneer_target(const struct program *prog, const struct block *block);

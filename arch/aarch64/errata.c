@@ -69,3 +69,19 @@ bool aarch64_avoid_errata(struct program *prog, struct function *function)
         }
     return false;
 }
+
+/* A branch in the third place breaks the sequence. */
+bool aarch64_meets_erratum(const struct spot *spot, u64 available)
+{
+    if (spot->address % 4096 < 0xff8 || available < 12 || !is_adrp(a64_word(spot->bytes)) ||
+        !is_access(a64_word(spot->bytes + 4)))
+        return false;
+    for (u64 offset = 8; offset < MIN(available, 16); offset += 4) {
+        u32 word = a64_word(spot->bytes + offset);
+        if (is_scaled_access(word) && a64_rn(word) == a64_rd(a64_word(spot->bytes)))
+            return true;
+        if (bits(word, 28, 26) == 5)
+            break;
+    }
+    return false;
+}

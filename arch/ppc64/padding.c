@@ -88,3 +88,8 @@ bool ppc64_add_padding(struct program *prog, struct function *function)
         has_changed |= !block->is_data && pad_block(prog, block, &growth);
     return has_changed;
 }
+
+bool ppc64_meets_erratum(const struct spot *spot, u64 available)
+{
+    return spot->address % LINE == LINE - 4 && available >= 8 && is_prefix(word_in(spot->bytes));
+}

@@ -88,6 +88,7 @@ static struct arch ppc64 = {
     .fill = fill,
     .widen = ppc64_widen,
     .avoid_errata = ppc64_add_padding,
+    .meets_erratum = ppc64_meets_erratum,
     .adjust_symbol = ppc64_adjust_symbol,
 };
 

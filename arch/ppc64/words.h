@@ -202,4 +202,5 @@ void ppc64_settle_toc(struct pass_run *run);
 void ppc64_share_frames(struct pass_run *run);
 void ppc64_relax(struct pass_run *run);
 void ppc64_adjust_symbol(const struct program *prog, Elf64_Sym *symbol, const struct block *block);
+bool ppc64_meets_erratum(const struct spot *spot, u64 available);
 bool ppc64_add_padding(struct program *prog, struct function *function);

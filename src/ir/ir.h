@@ -174,6 +174,7 @@ struct program {
     struct insn *lifted;  /* Where the input's blocks keep their instructions. */
     bool guards_branches; /* The CPU checks that indirect branches reach landing pads. */
     bool signs_returns;   /* Some functions protect their return address, so we never store one bare. */
+    bool is_unchecked;    /* --no-check */
     u64 branch_reach;     /* How far a call or jump can go. */
 };
 

@@ -10,6 +10,7 @@
  * The back end shortens addresses first. Layout checks each short form against its final distance. */
 #include "analysis/liveness.h"
 #include "arch.h"
+#include "check/check.h"
 #include "layout/layout.h"
 #include "passes/tidy.h"
 
@@ -81,6 +82,7 @@ static void delete_nops(struct pass_run *run, struct block *block)
 void relax(struct pass_run *run)
 {
     shorten_addresses(run);
+    struct snapshot *before = take_snapshot(run->prog, BY_JUMPS);
     for_each_function(function, run->prog)
         for (struct block *block = function->first; block && !function->rigid; block = block->next)
             delete_nops(run, block);
@@ -90,4 +92,5 @@ void relax(struct pass_run *run)
         order_for_short_jumps(run);
         borrow_nearby_endings(run);
     }
+    check_same_paths(before, "relax");
 }

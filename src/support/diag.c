@@ -4,10 +4,18 @@
 
 #include <ctype.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const char *subject = "";
 static jmp_buf *after_refusal;
+static bool is_our_fault;
+
+void blame_ourselves(bool is_on)
+{
+    is_our_fault = is_on;
+}
 
 void catch_refusals(jmp_buf *place)
 {
@@ -37,7 +45,14 @@ __attribute__((format(printf, 2, 0))) static void say(const char *level, const c
     fputs("pleat: ", stderr);
     print_escaped(stderr, subject);
     fprintf(stderr, ": %s", level);
+    if (is_our_fault) {
+        fputs("pleat's output fails its own check: ", stderr);
+        message[strcspn(message, ";")] = '\0';
+    }
     print_escaped(stderr, message);
+    if (is_our_fault)
+        fputs("; nothing was changed, please report this with the file and the options", stderr);
+    is_our_fault = false;
     fputc('\n', stderr);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <setjmp.h>
+#include <stdbool.h>
 #include <stdio.h>
 
 /* Names the file that later messages are about. */
@@ -14,6 +15,9 @@ _Noreturn void give_up(const char *format, ...) __attribute__((format(printf, 1,
 
 /* Until this is called with null, a refusal jumps there instead. Only the main thread may refuse. */
 void catch_refusals(jmp_buf *place);
+
+/* While this is on, a refusal is about what we wrote, and its remedy is to report it. */
+void blame_ourselves(bool is_on);
 
 /* These go on. */
 void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));

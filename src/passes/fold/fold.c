@@ -11,6 +11,7 @@
 #include "passes/fold/fold.h"
 
 #include "arch.h"
+#include "check/check.h"
 #include "passes/tidy.h"
 #include "support/bitset.h"
 
@@ -172,8 +173,11 @@ void fold(struct pass_run *run)
     u64 *candidates = find_candidates(prog, f.pins);
     find_classes(&f, candidates);
     choose_twins(&f, candidates);
-    if (f.folded.count)
+    if (f.folded.count) {
+        struct snapshot *before = take_snapshot(prog, BY_JUMPS);
         replace_functions(&f);
+        check_same_paths(before, "fold");
+    }
     free(candidates);
     free(f.pins);
     free(f.classes);

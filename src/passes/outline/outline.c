@@ -17,6 +17,7 @@
 #include "analysis/atomics.h"
 #include "analysis/red_zone.h"
 #include "analysis/stack_arguments.h"
+#include "check/check.h"
 #include "passes/tidy.h"
 #include "unwind/unwind.h"
 
@@ -185,6 +186,7 @@ void outline(struct pass_run *run)
 {
     schedule(run);
     float enough = (float)code_size(run->prog) / LEAST_GAIN;
+    struct snapshot *before = take_snapshot(run->prog, BY_CALLS);
     for (int round = 0; round < MOST_ROUNDS; round++) {
         float saved = run_round(run);
         tidy_branches(run->prog);
@@ -192,4 +194,5 @@ void outline(struct pass_run *run)
             break;
     }
     place_feeders(run);
+    check_same_paths(before, "outline");
 }

@@ -1,0 +1,55 @@
+#include "check/checker.h"
+#include "support/bitset.h"
+#include "support/diag.h"
+
+void fault(const struct checker *c, u64 address, const char *what)
+{
+    const char *name = !c->function ? NULL : c->function->name ? c->function->name : c->function->label;
+    refuse("%s, at %#llx of the output%s%s", what, (unsigned long long)address, name ? " in " : "", name ? name : "");
+}
+
+u8 *loaded_bytes(const struct checker *c, u64 address, u64 size, u32 flags)
+{
+    const struct elf_file *elf = &c->written.elf;
+    for_each(load, &elf->segments) {
+        u64 offset = address - load->p_vaddr;
+        if (load->p_type == PT_LOAD && offset <= load->p_filesz && size <= load->p_filesz - offset &&
+            (load->p_flags & flags) == flags)
+            return elf->image + load->p_offset + offset;
+    }
+    fault(c, address, flags & PF_X ? "code is not loaded as code" : "data is not loaded");
+}
+
+u64 loaded_uint(const struct checker *c, u64 address, u64 size)
+{
+    return load_uint(loaded_bytes(c, address, size, 0), size, c->written.elf.big_endian);
+}
+
+u64 intended_address(const struct checker *c, target to, u64 from)
+{
+    const struct place *place = target_place(c->prog, to);
+    u32 block = place ? place->block : to;
+    if (block && !test_bit(c->is_placed, block))
+        fault(c, from, "an address leads to code that was removed");
+    return address_of(c->prog, to);
+}
+
+void check_output(const struct program *prog, int descriptor)
+{
+    struct checker c = { prog, .written.arch = prog->arch, .is_placed = new_bitset(prog->blocks.count) };
+    for_each_function(function, prog)
+        for_each_block(block, function)
+            set_bit(c.is_placed, block->id);
+
+    blame_ourselves(true);
+    read_elf(&c.written.elf, descriptor);
+    init_program(&c.written);
+    check_segments(&c);
+    check_data(&c);
+    check_code(&c);
+    check_unwinding(&c);
+    blame_ourselves(false);
+
+    elf_end(c.written.elf.handle);
+    free(c.is_placed);
+}

@@ -1,0 +1,126 @@
+#include "check/snapshot.h"
+
+#include "arch.h"
+#include "semantics.h"
+
+i32 stack_growth(const struct program *prog, u32 id)
+{
+    const struct form *form = &prog->forms.at[id];
+    if (form->base != prog->arch->stack_pointer || !has_reg(form->writes, form->base))
+        return 0;
+    return form->flags & FORM_ADDS ? -form->offset : -form->step;
+}
+
+static void note_shift(struct snapshot *s, u32 form)
+{
+    extend(&s->by_form, form + 1);
+    s->by_form.at[form] = (struct step){ STEP_SHIFT, .form = form };
+}
+
+static void find_shifts(struct snapshot *s)
+{
+    struct program *prog = s->prog;
+    const struct arch *arch = prog->arch;
+    struct emitter probe = { .prog = prog };
+    for (unsigned where = 0; where <= ON_STACK; where++)
+        if ((where == ON_STACK || (where == PAST_RED_ZONE && arch->skips_red_zone) ||
+             (where < PAST_RED_ZONE && has_reg(arch->temporaries, where))) &&
+            arch->save_link(&probe, where))
+            arch->restore_link(&probe, where);
+    for_each(insn, &probe.insns)
+        note_shift(s, insn->form);
+    for (u32 id = 1; id < prog->forms.count && arch->thunk_forms; id++) {
+        u32 guard = is_call(&prog->forms.at[id]) ? arch->thunk_forms(prog, id, true).guard : 0;
+        if (guard)
+            note_shift(s, guard);
+    }
+    free(probe.insns.at);
+}
+
+static struct step branch_step(struct program *prog, u32 form)
+{
+    const struct arch *arch = prog->arch;
+    u32 near = arch->resize_jump ? arch->resize_jump(prog, form, false) : 0;
+    form = near ? near : form;
+
+    /* Inverting twice drops the hints. */
+    u32 opposite = arch->semantics ? arch->semantics->invert(prog, form) : 0;
+    u32 same = opposite ? arch->semantics->invert(prog, opposite) : form;
+    bool is_inverted = opposite && opposite < same;
+    return (struct step){ STEP_BRANCH, is_inverted, .form = is_inverted ? opposite : same };
+}
+
+/* The output check sees to these. */
+static bool is_landing(const struct form *form)
+{
+    return form->kind == INSN_PLAIN && form->flags == FORM_PINNED && !any_reg(form->reads | form->writes);
+}
+
+/* STEP_STOP for one that takes no step. */
+static struct step classify(struct program *prog, u32 id)
+{
+    const struct form *form = &prog->forms.at[id];
+    struct step step = { is_terminator(form) ? STEP_LAST : STEP_PLAIN, .form = id };
+    if (form->kind == INSN_JUMP && !is_terminator(form))
+        return branch_step(prog, id);
+    if (form->kind == INSN_JUMP && !any_reg(form->writes))
+        step.kind = STEP_GOTO;
+    else if (form->kind == INSN_CALL && !(form->flags & FORM_CONDITIONAL))
+        step.kind = STEP_CALL;
+    else if (form->kind == INSN_RETURN && is_terminator(form))
+        step.kind = STEP_RETURN;
+    else if (form->kind == INSN_DATA || form->kind == INSN_NOP || is_landing(form))
+        step.kind = STEP_STOP;
+    return step;
+}
+
+static void add_insn(struct snapshot *s, const struct insn *insn)
+{
+    extend(&s->by_form, insn->form + 1);
+    if (!s->by_form.at[insn->form].form)
+        s->by_form.at[insn->form] = classify(s->prog, insn->form);
+    struct step step = s->by_form.at[insn->form];
+    step.to = insn->target;
+    if (step.kind == STEP_GOTO && kind_of(step.to) != TARGET_BLOCK)
+        step = (struct step){ STEP_LAST, .to = step.to };
+    if (step.kind != STEP_STOP)
+        push(&s->steps, step);
+}
+
+static void add_block(struct snapshot *s, const struct block *block, const struct block *next)
+{
+    const struct program *prog = s->prog;
+    target veneer = prog->arch->veneer_target ? prog->arch->veneer_target(prog, block) : 0;
+    s->starts[block->id] = s->steps.count;
+    if (target_block(prog, veneer)) {
+        push(&s->steps, (struct step){ STEP_GOTO, .to = veneer });
+        return;
+    }
+    for_each_insn(insn, block)
+        add_insn(s, insn);
+    push(&s->steps, (struct step){ next ? STEP_GOTO : STEP_STOP, .to = next ? next->id : 0 });
+}
+
+struct snapshot *take_snapshot(struct program *prog, enum sharing sharing)
+{
+    if (prog->is_unchecked)
+        return NULL;
+    struct snapshot *s = allocate(1, sizeof *s);
+    *s = (struct snapshot){ prog, sharing, .starts = allocate(prog->blocks.count, sizeof(u32)),
+                            .block_count = prog->blocks.count };
+    if (sharing == BY_CALLS)
+        find_shifts(s);
+    push(&s->steps, (struct step){ .kind = STEP_STOP });
+    for_each_function(function, prog)
+        for_each_block(block, function)
+            add_block(s, block, fall_through(prog, block));
+    return s;
+}
+
+void free_snapshot(struct snapshot *s)
+{
+    free(s->steps.at);
+    free(s->starts);
+    free(s->by_form.at);
+    free(s);
+}

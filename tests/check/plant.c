@@ -1,0 +1,213 @@
+/* plant paths|output FAULT FILE: shrinks a file as pleat does, makes one mistake on the way, and checks. */
+#include "analysis/graph.h"
+#include "arch.h"
+#include "check/check.h"
+#include "layout/layout.h"
+#include "layout/symbols.h"
+#include "lift/lift.h"
+#include "passes/pass.h"
+#include "support/diag.h"
+#include "support/file.h"
+#include "unwind/unwind.h"
+
+#include <sys/mman.h>
+
+static struct program program, *const prog = &program;
+static const char *fault;
+static u8 *output;
+
+static bool is(const char *name)
+{
+    return strcmp(fault, name) == 0;
+}
+
+struct site {
+    struct block *block;
+    struct insn *insn;
+    u64 address;
+};
+
+/* The first instruction of the program's own that the test likes. */
+static struct site find(bool (*likes)(const struct insn *insn, const struct form *form))
+{
+    for_each_function(function, prog)
+        for (struct block *block = function->first; block && !function->rigid; block = block->next) {
+            u64 address = block->address;
+            for_each_insn(insn, block) {
+                if (insn->row && likes(insn, form_of(prog, insn)))
+                    return (struct site){ block, insn, address };
+                address += form_of(prog, insn)->size;
+            }
+        }
+    abort();
+}
+
+static bool is_store(const struct insn *insn, const struct form *form)
+{
+    return (form->flags & FORM_STORES) && !insn->target && form->base != prog->arch->stack_pointer;
+}
+
+static bool is_branch(const struct insn *insn, const struct form *form)
+{
+    return form->kind == INSN_JUMP && !is_terminator(form) && branch_target(prog, insn)->count;
+}
+
+static bool is_switch(const struct insn *insn, const struct form *form)
+{
+    return form->kind == INSN_JUMP_INDIRECT && target_table(prog, insn->target);
+}
+
+static bool is_caught(const struct insn *insn, const struct form *form)
+{
+    return is_call(form) && prog->regions.at[insn->region].action;
+}
+
+static bool is_push(const struct insn *insn, const struct form *form)
+{
+    return form->step < 0 && form->base == prog->arch->stack_pointer && insn->row;
+}
+
+static void spoil_paths(void)
+{
+    struct snapshot *before = take_snapshot(prog, BY_CALLS);
+    struct site store = find(is_store), branch = find(is_branch);
+    struct emitter code = { prog, .model = *store.insn };
+    if (is("lost-store"))
+        store.insn->form = prog->arch->make(prog, INSN_NOP);
+    if (is("wrong-branch"))
+        branch.insn->target = branch.block->function->first->id;
+    if (is("false-end"))
+        branch.block->is_dead_end = true;
+    if (is("unbalanced-body"))
+        prog->arch->save_link(&code, ON_STACK);
+    emit(&code, is("wrong-body") ? find(is_push).insn->form : store.insn->form, 0);
+    emit(&code, prog->arch->make(prog, INSN_RETURN), 0);
+
+    /* As the outliner would, but for the link register, which is not this check's business. */
+    struct function *body = function_from(&code, store.block->function->section, FUNCTION_OUTLINED);
+    struct insn original = *store.insn;
+    insert_function(store.block->function, body);
+    *store.insn = (struct insn){ prog->arch->make(prog, INSN_CALL), body->first->id, original.row, original.region,
+                                 original.origin };
+    check_same_paths(before, "plant");
+    free(code.insns.at);
+}
+
+static u8 *written_at(u64 address)
+{
+    for_each(load, &prog->elf.new_segments)
+        if (load->p_type == PT_LOAD && address - load->p_vaddr < load->p_filesz)
+            return output + load->p_offset + (address - load->p_vaddr);
+    abort();
+}
+
+static void add_to(u8 *bytes, size_t size, i64 amount)
+{
+    store_uint(bytes, size, prog->elf.big_endian, load_uint(bytes, size, prog->elf.big_endian) + amount);
+}
+
+static u8 *header_field(u32 type, size_t offset)
+{
+    const Elf64_Phdr *segment = prog->elf.new_segments.at;
+    while (segment->p_type != type)
+        segment++;
+    return output + sizeof(Elf64_Ehdr) + (segment - prog->elf.new_segments.at) * sizeof *segment + offset;
+}
+
+static void spoil_headers(void)
+{
+    if (is("entry"))
+        add_to(output + offsetof(Elf64_Ehdr, e_entry), 8, 4);
+    if (is("writable-code"))
+        add_to(header_field(PT_LOAD, offsetof(Elf64_Phdr, p_flags)), 4, PF_W);
+    if (is("short-relro"))
+        add_to(header_field(PT_GNU_RELRO, offsetof(Elf64_Phdr, p_memsz)), 8, -8);
+    if (is("long-relro"))
+        add_to(header_field(PT_GNU_RELRO, offsetof(Elf64_Phdr, p_memsz)), 8, 1 << 16);
+    if (is("index"))
+        add_to(written_at(section_with_role(&prog->elf, SECTION_FRAME_INDEX)->address + 12), 4, 4);
+}
+
+static void spoil_bytes(void)
+{
+    struct site branch = find(is_branch);
+    const struct form *form = form_of(prog, branch.insn);
+    const struct jump_table *table = is("table") ? target_table(prog, find(is_switch).insn->target) : NULL;
+    if (is("instruction"))
+        *written_at(find(is_store).address) ^= 1;
+    if (is("branch"))
+        write_address(prog->arch, form->field,
+                      &(struct spot){ written_at(branch.address), form->size, branch.address, 0, prog->elf.big_endian },
+                      branch.address);
+    if (is("pointer"))
+        add_to(written_at(place_address(prog, last_of(&prog->data_refs).at)), 8, 4);
+    if (table)
+        add_to(written_at(place_address(prog, table->at)), table->width, 4);
+}
+
+/* The tables are written from a program in which one instruction has other attributes. */
+static struct site spoil_attributes(struct insn *original)
+{
+    struct site site = find(has_prefix(fault, "handler") ? is_caught : is_branch);
+    *original = *site.insn;
+    if (is("no-row"))
+        site.insn->row = 0;
+    if (is("row")) {
+        struct row row;
+        copy_row(&row, row_of(prog, site.insn->row));
+        row.cfa_offset += 16;
+        site.insn->row = intern_row(prog, &row);
+    }
+    if (is("handler"))
+        site.insn->region = 0;
+    return site;
+}
+
+static void spoil_output(void)
+{
+    struct insn original;
+    if (!is("errata"))
+        relax(&(struct pass_run){ prog, .changes_left = UINT64_MAX, .tally = &(struct tally){ 0 } });
+    if (is("errata")) {
+        static struct arch careless;
+        careless = *prog->arch;
+        careless.avoid_errata = NULL;
+        prog->arch = &careless;
+    }
+    if (is("landing"))
+        for_each_function(function, prog)
+            if (function->name && strcmp(function->name, "main") == 0)
+                function->first->insns->form = prog->arch->make(prog, INSN_NOP);
+    struct site site = spoil_attributes(&original);
+    add_mark(&prog->elf);
+    if (lay_out(prog))
+        abort();
+    site.insn->row = original.row;
+    site.insn->region = original.region;
+
+    int contents = new_memory_file();
+    number_sections(&prog->elf);
+    write_symbols(prog);
+    write_elf(&prog->elf, address_of(prog, prog->entry), contents);
+    output = mmap(NULL, size_of_file(contents), PROT_READ | PROT_WRITE, MAP_SHARED, contents, 0);
+    spoil_headers();
+    spoil_bytes();
+    check_output(prog, contents);
+}
+
+int main(int argc, char **argv)
+{
+    FILE *file = argc == 4 ? fopen(argv[3], "rb") : NULL;
+    if (!file)
+        return 2;
+    fault = argv[2];
+    set_subject(argv[3]);
+    read_elf(&prog->elf, fileno(file));
+    prog->arch = arch_of(&prog->elf);
+    lift_program(prog, &(string_vec){ 0 });
+    if (strcmp(argv[1], "paths") == 0)
+        spoil_paths();
+    else
+        spoil_output();
+    return 0;
+}
