@@ -40,6 +40,7 @@ int main(int argc, char **argv)
 {
     /* Past a limit on file size, let the write fail, so that there is a message and no temporary file. */
     signal(SIGXFSZ, SIG_IGN);
+    prepare_allocator();
     struct options options = parse_options(argc, argv);
     start_progress();
     return run_jobs(&options, process) ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -1,33 +1,53 @@
 #include "analysis/backward.h"
 
+#include "ir/slices.h"
 #include "support/bitset.h"
 
-/* The edges of node n are to[first[n]] up to to[first[n + 1]]. */
+/* The edges of node n start at to[first[n]] and end with a 0. A node that is not in the graph has a `first` of 0. */
 struct edges {
     u32 *first;
     u32_vec to;
 };
 
-static struct edges find_dependencies(const struct program *prog, u64 *is_linked)
+struct listing {
+    const struct program *prog;
+    u32_vec *by_slice; /* For each block: its id, those that it depends on, and 0. */
+};
+
+static void list_dependencies(void *context, const struct slice *slice)
 {
-    struct edges edges = { .first = allocate(prog->blocks.count + 1, sizeof(u32)) };
+    const struct listing *listing = context;
+    const struct program *prog = listing->prog;
+    u32_vec list = { 0 };
     block_vec successors = { 0 };
-    for_each_function(function, prog)
-        for_each_block(block, function)
-            set_bit(is_linked, block->id);
-    for (u32 id = 1; id < prog->blocks.count; id++) {
-        const struct block *block = prog->blocks.at[id];
-        if (test_bit(is_linked, id)) {
+    for_each_function_in(function, slice)
+        for_each_block(block, function) {
+            push(&list, block->id);
             find_successors(prog, block, &successors);
             for_each(successor, &successors)
-                push(&edges.to, (*successor)->id);
+                push(&list, (*successor)->id);
             for_each_insn(insn, block)
-                if (insn->target && kind_of(insn->target) == TARGET_BLOCK && form_of(prog, insn)->kind == INSN_CALL)
-                    push(&edges.to, insn->target);
+                if (branch_target_id(prog, insn) && is_call(form_of(prog, insn)))
+                    push(&list, insn->target);
+            push(&list, 0);
         }
-        edges.first[id + 1] = edges.to.count;
-    }
+    listing->by_slice[slice->index] = list;
     free(successors.at);
+}
+
+static struct edges find_dependencies(const struct program *prog)
+{
+    struct edges edges = { .first = allocate(prog->blocks.count, sizeof(u32)) };
+    struct listing listing = { prog, allocate(slice_limit(prog), sizeof(u32_vec)) };
+    for_each_slice(prog, list_dependencies, &listing);
+    for (u32_vec *list = listing.by_slice; list < listing.by_slice + slice_limit(prog); list++) {
+        for (u32 i = 0; i < list->count; i++)
+            if (!i || !list->at[i - 1])
+                edges.first[list->at[i]] = edges.to.count + i + 1;
+        push_all(&edges.to, list);
+        free(list->at);
+    }
+    free(listing.by_slice);
     return edges;
 }
 
@@ -35,76 +55,99 @@ struct visit {
     u32 node, edge;
 };
 
-/* Clears `unvisited` as it goes. */
-static u32_vec postorder(const struct edges *edges, u32 count, u64 *unvisited)
+static u32_vec postorder(const struct edges *edges, u32 count)
 {
     u32_vec order = { 0 };
+    u64 *visited = new_bitset(count);
     vec(struct visit) stack = { 0 };
     reserve(&order, count);
     for (u32 root = 1; root < count; root++) {
         for (u32 next = root; next || stack.count;) {
-            if (next && test_bit(unvisited, next)) {
-                clear_bit(unvisited, next);
+            if (next && claim_bit(visited, next) && edges->first[next])
                 push(&stack, (struct visit){ next, edges->first[next] });
-            }
-            next = 0;
-            if (stack.count && last_of(&stack).edge < edges->first[last_of(&stack).node + 1])
-                next = edges->to.at[last_of(&stack).edge++];
-            else if (stack.count)
+            next = stack.count ? edges->to.at[last_of(&stack).edge++] : 0;
+            if (!next && stack.count)
                 order.at[order.count++] = pop(&stack).node;
         }
     }
     free(stack.at);
+    free(visited);
     return order;
 }
 
-/* From each block to the places in `order` of those that depend on it. */
-static struct edges reversed(const struct edges *edges, u32 count, const u32_vec *order)
+/* The ranks of the blocks that depend on the one of rank r are ranks[first[r]] up to ranks[first[r + 1]]. */
+struct dependents {
+    u32 *first, *ranks;
+};
+
+static struct dependents find_dependents(struct edges *edges, const u32_vec *order, u32 count)
 {
-    struct edges back = { .first = allocate(count + 2, sizeof(u32)) };
-    extend(&back.to, edges->to.count);
-    for_each(to, &edges->to)
-        back.first[*to + 2]++;
-    for (u32 id = 2; id < count + 2; id++)
-        back.first[id] += back.first[id - 1];
+    struct dependents back = { allocate(order->count + 3, sizeof(u32)), allocate(edges->to.count, sizeof(u32)) };
+    u32 *rank_after = allocate(count, sizeof *rank_after); /* 0 for a block that is not in the graph. */
     for (u32 rank = 0; rank < order->count; rank++)
-        for (u32 edge = edges->first[order->at[rank]]; edge < edges->first[order->at[rank] + 1]; edge++)
-            back.to.at[back.first[edges->to.at[edge] + 1]++] = rank;
+        rank_after[order->at[rank]] = rank + 1;
+    for (u32 *at = edges->to.at; at < edges->to.at + edges->to.count; at++)
+        while (*++at)
+            back.first[rank_after[*at] + 1]++;
+    for (u32 i = 1; i < order->count + 3; i++)
+        back.first[i] += back.first[i - 1];
+    for (u32 *at = edges->to.at; at < edges->to.at + edges->to.count; at++)
+        for (u32 dependent = rank_after[*at] - 1; *++at;)
+            back.ranks[back.first[rank_after[*at]]++] = dependent;
+    free(rank_after);
     return back;
 }
 
-static void free_edges(struct edges *edges)
+/* We know the order long before, and the blocks lie all over memory. */
+static void prefetch_after(const struct program *prog, const u32_vec *order, u32 rank)
 {
-    free(edges->first);
-    free(edges->to.at);
+    enum { FOR_POINTER = 24, FOR_BLOCK = 16, FOR_CODE = 8 };
+    if (rank + FOR_POINTER >= order->count)
+        return;
+    __builtin_prefetch(&prog->blocks.at[order->at[rank + FOR_POINTER]]);
+    const struct block *block = prog->blocks.at[order->at[rank + FOR_BLOCK]];
+    __builtin_prefetch(block);
+    __builtin_prefetch(&block->alignment);
+    block = prog->blocks.at[order->at[rank + FOR_CODE]];
+    __builtin_prefetch(block->function);
+    __builtin_prefetch(block->insns);
+    __builtin_prefetch(block->insns + block->count / 2);
+    __builtin_prefetch(block->insns + block->count);
 }
 
 void solve_backward(const struct program *prog, bool (*update)(void *context, const struct block *block), void *context)
 {
-    u64 *stale = new_bitset(prog->blocks.count);
-    struct edges dependencies = find_dependencies(prog, stale);
-    u32_vec order = postorder(&dependencies, prog->blocks.count, stale);
-    struct edges dependents = reversed(&dependencies, prog->blocks.count, &order);
-    free_edges(&dependencies);
+    enum { NEAR = 512 }; /* We go back this far at once, so that a loop settles while it is in the cache. */
+    struct edges dependencies = find_dependencies(prog);
+    u32_vec order = postorder(&dependencies, prog->blocks.count);
+    struct dependents dependents = find_dependents(&dependencies, &order, prog->blocks.count);
+    free(dependencies.first);
+    free(dependencies.to.at);
 
+    u64 *stale = new_bitset(order.count);
     for (u32 rank = 0; rank < order.count; rank++)
         set_bit(stale, rank);
     for (u32 start = 0, restart; start < order.count; start = restart) {
         restart = order.count;
-        for (u32 rank = next_bit(stale, start, order.count); rank < order.count;
-             rank = next_bit(stale, rank + 1, order.count)) {
-            u32 id = order.at[rank];
+        for (u32 rank, next = start, reached = 0; (rank = next_bit(stale, next, order.count)) < order.count;) {
+            next = rank + 1;
+            reached = MAX(reached, rank);
             clear_bit(stale, rank);
-            if (!update(context, prog->blocks.at[id]))
+            prefetch_after(prog, &order, rank);
+            if (!update(context, prog->blocks.at[order.at[rank]]))
                 continue;
-            for (u32 edge = dependents.first[id]; edge < dependents.first[id + 1]; edge++) {
-                u32 dependent = dependents.to.at[edge];
+            for (u32 edge = dependents.first[rank]; edge < dependents.first[rank + 1]; edge++) {
+                u32 dependent = dependents.ranks[edge];
                 set_bit(stale, dependent);
-                restart = dependent <= rank ? MIN(restart, dependent) : restart;
+                if (dependent + NEAR < reached)
+                    restart = MIN(restart, dependent);
+                else
+                    next = MIN(next, dependent);
             }
         }
     }
-    free_edges(&dependents);
+    free(dependents.first);
+    free(dependents.ranks);
     free(order.at);
     free(stale);
 }

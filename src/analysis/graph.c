@@ -11,31 +11,18 @@ static void add_successor(block_vec *out, struct block *block)
 
 void find_exits(const struct program *prog, const struct block *block, block_vec *out)
 {
-    const struct insn *last = last_insn(block);
-    const struct jump_table *table = last ? target_table(prog, last->target) : NULL;
+    struct exits exits = exits_of(prog, block);
     out->count = 0;
-    add_successor(out, fall_through(prog, block));
-    if (last && form_of(prog, last)->kind == INSN_JUMP)
-        add_successor(out, target_block(prog, last->target));
-    for (u32 i = 0; table && i < table->targets.count; i++)
-        add_successor(out, target_block(prog, table->targets.at[i]));
+    for (u32 exit; (exit = next_exit(&exits));)
+        add_successor(out, prog->blocks.at[exit]);
 }
 
 void find_successors(const struct program *prog, const struct block *block, block_vec *out)
 {
     find_exits(prog, block, out);
     for_each_insn(insn, block)
-        if (insn->region && may_throw(prog, form_of(prog, insn)))
+        if (landing_pad_id(prog, insn) && may_throw(prog, form_of(prog, insn)))
             add_successor(out, landing_pad(prog, insn));
-}
-
-bool jumps_to_unknown(const struct program *prog, const struct block *block)
-{
-    const struct insn *last = last_insn(block);
-    u8 kind = last ? form_of(prog, last)->kind : INSN_PLAIN;
-    if (kind == INSN_JUMP_INDIRECT)
-        return !target_table(prog, last->target) || !target_table(prog, last->target)->width;
-    return kind == INSN_JUMP && !target_block(prog, last->target);
 }
 
 u64 *find_entries(const struct program *prog)

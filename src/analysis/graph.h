@@ -12,15 +12,57 @@ void find_successors(const struct program *prog, const struct block *block, bloc
 /* The same without the landing pads. */
 void find_exits(const struct program *prog, const struct block *block, block_vec *out);
 
-/* Where a direct call or jump goes. Null for any other instruction, and if the target starts no block. */
+/* Where a direct call or jump goes, by id. 0 for any other instruction, and if the target starts no block. */
+static inline u32 branch_target_id(const struct program *prog, const struct insn *insn)
+{
+    if (!insn->target || kind_of(insn->target) != TARGET_BLOCK)
+        return 0;
+    u8 kind = form_of(prog, insn)->kind;
+    return kind == INSN_CALL || kind == INSN_JUMP ? insn->target : 0;
+}
+
 static inline struct block *branch_target(const struct program *prog, const struct insn *insn)
 {
-    u8 kind = form_of(prog, insn)->kind;
-    return kind == INSN_CALL || kind == INSN_JUMP ? target_block(prog, insn->target) : NULL;
+    return prog->blocks.at[branch_target_id(prog, insn)];
 }
 
 /* Whether the block ends in a jump to code that we cannot name: a tail call through a pointer, say. */
-bool jumps_to_unknown(const struct program *prog, const struct block *block);
+static inline bool jumps_to_unknown(const struct program *prog, const struct block *block)
+{
+    const struct insn *last = last_insn(block);
+    u8 kind = last ? form_of(prog, last)->kind : INSN_PLAIN;
+    if (kind == INSN_JUMP_INDIRECT)
+        return !target_table(prog, last->target) || !target_table(prog, last->target)->width;
+    return kind == INSN_JUMP && !branch_target_id(prog, last);
+}
+
+/* What find_exits() lists, as ids and without a vector. next_exit() returns 0 after the last. */
+struct exits {
+    u32 fall;
+    const target *at, *end;
+};
+
+static inline struct exits exits_of(const struct program *prog, const struct block *block)
+{
+    const struct block *next = fall_through(prog, block);
+    const struct insn *last = last_insn(block);
+    const struct jump_table *table = last ? target_table(prog, last->target) : NULL;
+    struct exits exits = { .fall = next ? next->id : 0 };
+    if (table && table->targets.count)
+        return (struct exits){ exits.fall, table->targets.at, table->targets.at + table->targets.count };
+    if (last && form_of(prog, last)->kind == INSN_JUMP)
+        return (struct exits){ exits.fall, &last->target, &last->target + 1 };
+    return exits;
+}
+
+static inline u32 next_exit(struct exits *exits)
+{
+    u32 id = exits->fall;
+    exits->fall = 0;
+    for (; !id && exits->at != exits->end; exits->at++)
+        id = kind_of(*exits->at) == TARGET_BLOCK ? *exits->at : 0;
+    return id;
+}
 
 /* A bitset, by id, of the blocks that control can reach other than by an edge from their own function. */
 u64 *find_entries(const struct program *prog);

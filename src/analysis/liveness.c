@@ -6,6 +6,7 @@
 #include "analysis/backward.h"
 #include "analysis/effects.h"
 #include "arch.h"
+#include "ir/slices.h"
 #include "support/bitset.h"
 #include "unwind/unwind.h"
 
@@ -19,7 +20,6 @@ struct liveness {
         regset returned, writes;
     } *functions;
     struct transfer unknown;
-    block_vec exits;
 };
 
 static struct transfer either(struct transfer a, struct transfer b)
@@ -27,27 +27,27 @@ static struct transfer either(struct transfer a, struct transfer b)
     return (struct transfer){ a.reads | b.reads, a.keeps | b.keeps };
 }
 
-static struct transfer transfer_of(const struct liveness *lv, const struct block *block)
+static struct transfer transfer_of(const struct liveness *lv, u32 block)
 {
-    return block->id < lv->block_count ? lv->blocks[block->id] : (struct transfer){ ALL_REGS, ALL_REGS };
+    return block < lv->block_count ? lv->blocks[block] : (struct transfer){ ALL_REGS, ALL_REGS };
 }
 
 static struct transfer callee_of(const struct liveness *lv, const struct insn *call)
 {
-    const struct block *callee = branch_target(lv->prog, call);
-    if (!callee)
+    u32 id = branch_target_id(lv->prog, call);
+    if (!id)
         return lv->unknown;
-    struct transfer transfer = transfer_of(lv, callee);
+    struct transfer transfer = transfer_of(lv, id);
 
     /* Saving a register is no use of what it holds. Fragments of functions are one block, and save nothing. */
-    if (lv->only_named && callee->next && !is_generated(callee->function)) {
+    if (lv->only_named && lv->prog->blocks.at[id]->next && !is_generated(lv->prog->blocks.at[id]->function)) {
         transfer.reads &= ~lv->prog->arch->preserved;
         transfer.keeps |= lv->prog->arch->preserved;
     }
     return transfer;
 }
 
-static struct transfer step(const struct liveness *lv, const struct insn *insn, struct transfer after)
+static inline __attribute__((always_inline)) struct transfer step(const struct liveness *lv, const struct insn *insn, struct transfer after)
 {
     const struct program *prog = lv->prog;
     const struct form *form = form_of(prog, insn);
@@ -62,7 +62,7 @@ static struct transfer step(const struct liveness *lv, const struct insn *insn, 
     t.reads = (t.reads & ~form->writes) | form->reads | (lv->only_named ? NO_REGS : unwinder_needs(prog, insn));
     t.keeps &= ~form->writes;
 
-    const struct block *pad = landing_pad(prog, insn);
+    u32 pad = landing_pad_id(prog, insn);
     if (pad && may_throw(prog, form)) {
         struct transfer thrown = transfer_of(lv, pad);
         t = either(t, (struct transfer){ thrown.reads & prog->arch->preserved, thrown.keeps & prog->arch->preserved });
@@ -70,7 +70,7 @@ static struct transfer step(const struct liveness *lv, const struct insn *insn, 
     return t;
 }
 
-static struct transfer at_end(const struct liveness *lv, const struct block *block, block_vec *exits)
+static struct transfer at_end(const struct liveness *lv, const struct block *block)
 {
     const struct program *prog = lv->prog;
     struct transfer t = { NO_REGS, NO_REGS };
@@ -78,9 +78,9 @@ static struct transfer at_end(const struct liveness *lv, const struct block *blo
         t = (struct transfer){ lv->only_named ? NO_REGS : prog->arch->preserved, ALL_REGS };
     if (jumps_to_unknown(prog, block))
         t = block->function->rigid ? (struct transfer){ ALL_REGS, ALL_REGS } : lv->unknown;
-    find_exits(prog, block, exits);
-    for_each(exit, exits)
-        t = either(t, transfer_of(lv, *exit));
+    struct exits exits = exits_of(prog, block);
+    for (u32 exit; (exit = next_exit(&exits));)
+        t = either(t, transfer_of(lv, exit));
     return t;
 }
 
@@ -91,7 +91,7 @@ static bool update_block(void *context, const struct block *block)
     if (block->function->kind == FUNCTION_PLT) {
         t = lv->unknown;
     } else if (!block->is_data && (lv->only_named || !block->function->rigid)) {
-        t = at_end(lv, block, &lv->exits);
+        t = at_end(lv, block);
         for (u32 i = block->count; i--;)
             t = step(lv, &block->insns[i], t);
     }
@@ -101,12 +101,20 @@ static bool update_block(void *context, const struct block *block)
 
 /* One function calls or jumps to another. */
 struct link {
-    u32 from, to;
+    u32 from, to;      /* Until all links are known, `to` is a block. */
+    regset reads;      /* What is live after `to` returns. */
     regset keeps;      /* What is live after `from` returns is live after `to` does. */
     regset unrestored; /* What `to` writes, `from` does. */
 };
 
 typedef vec(struct link) link_vec;
+
+struct linker {
+    struct liveness *lv;
+    link_vec *by_slice;
+    u32 *owners;                    /* The function of each block. */
+    bool *restores_stack, *escapes; /* By function. */
+};
 
 /* What a function may write here and not put back. */
 static regset unrestored_at(const struct program *prog, const struct insn *insn)
@@ -114,43 +122,42 @@ static regset unrestored_at(const struct program *prog, const struct insn *insn)
     return insn->row ? unwinder_needs(prog, insn) | ~prog->arch->preserved : ALL_REGS;
 }
 
-static void add_link(struct liveness *lv, link_vec *links, struct link link, regset reads)
+static void add_link(link_vec *links, struct link link)
 {
-    lv->functions[link.to].returned |= reads;
-    struct link *last = links->count ? &last_of(links) : NULL;
-    if (last && last->from == link.from && last->to == link.to) {
-        last->keeps |= link.keeps;
-        last->unrestored |= link.unrestored;
-    } else if (link.from != link.to || any_reg(link.keeps)) {
-        push(links, link);
-    }
+    enum { MOST_TRIES = 16 };
+    for (u32 i = links->count; i-- && i + MOST_TRIES >= links->count && links->at[i].from == link.from;)
+        if (links->at[i].to == link.to) {
+            links->at[i].reads |= link.reads;
+            links->at[i].keeps |= link.keeps;
+            links->at[i].unrestored |= link.unrestored;
+            return;
+        }
+    push(links, link);
 }
 
-static void link_block(struct liveness *lv, const struct block *block, link_vec *links)
+static void link_block(struct liveness *lv, const struct block *block, link_vec *links, block_vec *exits)
 {
     const struct program *prog = lv->prog;
     const struct function *function = block->function;
-    struct summary *own = &lv->functions[function->id];
-    regset all_if_rigid = function->rigid && function->kind != FUNCTION_PLT ? ALL_REGS : NO_REGS;
-    struct transfer t = at_end(lv, block, &lv->exits);
+    regset writes = NO_REGS, all_if_rigid = function->rigid && function->kind != FUNCTION_PLT ? ALL_REGS : NO_REGS;
+    struct transfer t = at_end(lv, block);
     if (jumps_to_unknown(prog, block) || block->is_data)
-        own->writes |= ~prog->arch->preserved;
+        writes |= ~prog->arch->preserved;
 
-    find_successors(prog, block, &lv->exits);
-    for_each(exit, &lv->exits)
+    find_successors(prog, block, exits);
+    for_each(exit, exits)
         if ((*exit)->function != function)
-            add_link(lv, links, (struct link){ function->id, (*exit)->function->id, ALL_REGS, ALL_REGS }, all_if_rigid);
+            add_link(links, (struct link){ function->id, (*exit)->id, all_if_rigid, ALL_REGS, ALL_REGS });
     for (u32 i = block->count; i--;) {
         const struct insn *insn = &block->insns[i];
         const struct form *form = form_of(prog, insn);
-        const struct block *callee = is_call(form) ? branch_target(prog, insn) : NULL;
-        own->writes |=
-            (form->writes & unrestored_at(prog, insn)) | (is_call(form) && !callee ? ~prog->arch->preserved : NO_REGS);
+        u32 callee = is_call(form) ? branch_target_id(prog, insn) : 0;
+        writes |= (form->writes & unrestored_at(prog, insn)) | (is_call(form) && !callee ? ~prog->arch->preserved : NO_REGS);
         if (callee)
-            add_link(lv, links, (struct link){ function->id, callee->function->id, t.keeps, unrestored_at(prog, insn) },
-                     t.reads | all_if_rigid);
+            add_link(links, (struct link){ function->id, callee, t.reads | all_if_rigid, t.keeps, unrestored_at(prog, insn) });
         t = step(lv, insn, t);
     }
+    lv->functions[function->id].writes |= writes;
 }
 
 /* The unwind rows of a function prove that it puts the stack pointer back. A fragment's say nothing of it. */
@@ -163,67 +170,120 @@ static bool tracks_stack(const struct program *prog, const struct function *func
     return function->kind == FUNCTION_PLT;
 }
 
-static bool grow(regset *set, regset more)
+static void link_slice(void *context, const struct slice *slice)
 {
-    bool grows = any_reg(more & ~*set);
-    *set |= more;
-    return grows;
+    const struct linker *linker = context;
+    struct liveness *lv = linker->lv;
+    link_vec links = { 0 };
+    block_vec exits = { 0 };
+    for_each_function_in(function, slice) {
+        for_each_block(block, function) {
+            link_block(lv, block, &links, &exits);
+            linker->owners[block->id] = function->id;
+            linker->escapes[function->id] |= block->escapes || block->is_label;
+        }
+        linker->restores_stack[function->id] = tracks_stack(lv->prog, function);
+        if (linker->restores_stack[function->id])
+            lv->functions[function->id].writes &= ~reg_bit(lv->prog->arch->stack_pointer);
+    }
+    linker->by_slice[slice->index] = links;
+    free(exits.at);
+}
+
+/* Those of `passes` that are in one function's set join another's. */
+struct channel {
+    regset passes;
+    u32 to;
+};
+
+/* The channels out of function f are at[first[f]] up to at[first[f + 1]]. */
+struct channels {
+    u32 *first;
+    struct channel *at;
+};
+
+static struct channels make_channels(const struct linker *linker, bool is_upwards)
+{
+    const struct program *prog = linker->lv->prog;
+    const link_vec *end = linker->by_slice + slice_limit(prog);
+    u32 *first = allocate(prog->function_count + 2, sizeof *first);
+    for (const link_vec *links = linker->by_slice; links < end; links++)
+        for_each(link, links)
+            first[(is_upwards ? link->to : link->from) + 2]++;
+    for (u32 i = 2; i < prog->function_count + 2; i++)
+        first[i] += first[i - 1];
+
+    struct channel *at = allocate(first[prog->function_count + 1], sizeof *at);
+    for (const link_vec *links = linker->by_slice; links < end; links++)
+        for_each(link, links) {
+            regset hidden = linker->restores_stack[link->from] ? reg_bit(prog->arch->stack_pointer) : NO_REGS;
+            if (is_upwards)
+                at[first[link->to + 1]++] = (struct channel){ link->unrestored & ~hidden, link->from };
+            else
+                at[first[link->from + 1]++] = (struct channel){ link->keeps, link->to };
+        }
+    return (struct channels){ first, at };
+}
+
+static regset *spreading_set(struct liveness *lv, u32 function, bool is_upwards)
+{
+    return is_upwards ? &lv->functions[function].writes : &lv->functions[function].returned;
 }
 
 /* Spreads `writes` from callees to callers, or else `returned` from callers to callees. */
-static void spread(struct liveness *lv, const link_vec *links, const u64 *restores_stack, bool is_upwards)
+static void spread(const struct linker *linker, bool is_upwards)
 {
-    u32 *last = allocate(lv->function_count, sizeof *last), *earlier = allocate(links->count, sizeof *earlier);
-    u32_vec work = { 0 };
-    for (u32 i = 0; i < links->count; i++) {
-        u32 source = is_upwards ? links->at[i].to : links->at[i].from;
-        if (!last[source])
-            push(&work, source);
-        earlier[i] = last[source];
-        last[source] = i + 1;
+    struct liveness *lv = linker->lv;
+    struct channels channels = make_channels(linker, is_upwards);
+    u64 *is_waiting = new_bitset(lv->function_count);
+    u32_vec queue = { 0 };
+    for (u32 id = 0; id < lv->function_count; id++) {
+        set_bit(is_waiting, id);
+        push(&queue, id);
     }
-    regset stack = reg_bit(lv->prog->arch->stack_pointer);
-    while (work.count)
-        for (u32 i = last[pop(&work)]; i; i = earlier[i - 1]) {
-            const struct link *link = &links->at[i - 1];
-            struct summary *from = &lv->functions[link->from], *to = &lv->functions[link->to];
-            regset hidden = is_upwards && test_bit(restores_stack, link->from) ? stack : NO_REGS;
-            if (is_upwards ? grow(&from->writes, to->writes & link->unrestored & ~hidden)
-                           : grow(&to->returned, from->returned & link->keeps))
-                push(&work, is_upwards ? link->from : link->to);
+    for (u32 next = 0; next < queue.count; next++) {
+        u32 from = queue.at[next];
+        regset source = *spreading_set(lv, from, is_upwards);
+        clear_bit(is_waiting, from);
+        for (const struct channel *c = channels.at + channels.first[from]; c < channels.at + channels.first[from + 1]; c++) {
+            regset *set = spreading_set(lv, c->to, is_upwards), more = source & c->passes & ~*set;
+            *set |= more;
+            if (any_reg(more) && claim_bit(is_waiting, c->to))
+                push(&queue, c->to);
         }
-    free(last);
-    free(earlier);
-    free(work.at);
+    }
+    free(channels.first);
+    free(channels.at);
+    free(is_waiting);
+    free(queue.at);
 }
 
 static void summarize_functions(struct liveness *lv)
 {
     const struct program *prog = lv->prog;
-    link_vec links = { 0 };
-    u64 *restores_stack = new_bitset(lv->function_count), *escapes = new_bitset(lv->function_count);
-    for_each_function(function, prog) {
-        for_each_block(block, function) {
-            link_block(lv, block, &links);
-            if (block->escapes || block->is_label)
-                set_bit(escapes, function->id);
+    struct linker linker = { lv, allocate(slice_limit(prog), sizeof(link_vec)), allocate(lv->block_count, sizeof(u32)),
+                             allocate(lv->function_count, sizeof(bool)), allocate(lv->function_count, sizeof(bool)) };
+    const link_vec *end = linker.by_slice + slice_limit(prog);
+    for_each_slice(prog, link_slice, &linker);
+    for (const link_vec *links = linker.by_slice; links < end; links++)
+        for_each(link, links) {
+            link->to = linker.owners[link->to];
+            lv->functions[link->to].returned |= link->reads;
         }
-        if (tracks_stack(prog, function)) {
-            set_bit(restores_stack, function->id);
-            lv->functions[function->id].writes &= ~reg_bit(prog->arch->stack_pointer);
-        }
-    }
-    spread(lv, &links, restores_stack, true);
+    spread(&linker, true);
 
     /* An unknown caller may count on any register, except one that carries nothing and that the function spoils. */
     for (u32 id = 0; id < lv->function_count && !lv->only_named; id++)
-        if (test_bit(escapes, id))
+        if (linker.escapes[id])
             lv->functions[id].returned |=
                 ~(prog->arch->never_passed & lv->functions[id].writes) & ~prog->arch->never_kept;
-    spread(lv, &links, restores_stack, false);
-    free(links.at);
-    free(restores_stack);
-    free(escapes);
+    spread(&linker, false);
+    for (const link_vec *links = linker.by_slice; links < end; links++)
+        free(links->at);
+    free(linker.by_slice);
+    free(linker.owners);
+    free(linker.restores_stack);
+    free(linker.escapes);
 }
 
 static struct liveness *compute(const struct program *prog, bool only_named, bool is_strong)
@@ -260,7 +320,6 @@ void free_liveness(struct liveness *lv)
 {
     free(lv->blocks);
     free(lv->functions);
-    free(lv->exits.at);
     free(lv);
 }
 
@@ -277,13 +336,12 @@ static regset live_at(const struct liveness *lv, struct transfer t, const struct
 
 regset live_in(const struct liveness *lv, const struct block *block)
 {
-    return live_at(lv, transfer_of(lv, block), block->function);
+    return live_at(lv, transfer_of(lv, block->id), block->function);
 }
 
 regset live_out(const struct liveness *lv, const struct block *block)
 {
-    static _Thread_local block_vec exits;
-    return live_at(lv, at_end(lv, block, &exits), block->function);
+    return live_at(lv, at_end(lv, block), block->function);
 }
 
 regset live_before(const struct liveness *lv, const struct insn *insn, regset after)

@@ -1,56 +1,57 @@
 #include "analysis/reachable.h"
 
 #include "analysis/graph.h"
+#include "ir/slices.h"
 #include "support/bitset.h"
 #include "unwind/unwind.h"
 
 struct search {
     const struct program *prog;
-    u64 *found, *found_tables, *found_functions;
-    block_vec work;
+    u64 *found, *found_tables;
+    u32_vec *work; /* Null if nothing more follows from what is found. Threads may then share the search. */
+    const u64 *roots;
     bool skips_jumps;
 };
 
-static void find(struct search *s, struct block *block)
+static void find(const struct search *s, u32 id)
 {
-    if (block && claim_bit(s->found, block->id))
-        push(&s->work, block);
+    if (id && claim_shared_bit(s->found, id) && s->work)
+        push(s->work, id);
 }
 
-static void find_target(struct search *s, target to)
+static void find_target(const struct search *s, target to)
 {
     const struct jump_table *table = target_table(s->prog, to);
     if (!table) {
-        find(s, block_holding(s->prog, to));
-    } else if (claim_bit(s->found_tables, id_of(to))) {
-        find(s, s->prog->blocks.at[table->at.block]);
-        find(s, block_holding(s->prog, table->base));
+        find(s, id_holding(s->prog, to));
+    } else if (claim_shared_bit(s->found_tables, id_of(to))) {
+        find(s, table->at.block);
+        find(s, id_holding(s->prog, table->base));
         for_each(entry, &table->targets)
-            find(s, block_holding(s->prog, *entry));
+            find(s, id_holding(s->prog, *entry));
     }
 }
 
-static void find_named_by(struct search *s, const struct block *block)
+static void find_named_by(const struct search *s, const struct block *block)
 {
+    const struct program *prog = s->prog;
     for_each_insn(insn, block) {
-        if (insn->target &&
-            !(s->skips_jumps && form_of(s->prog, insn)->kind == INSN_JUMP && target_block(s->prog, insn->target)))
+        if (insn->target && !(s->skips_jumps && kind_of(insn->target) == TARGET_BLOCK && form_of(prog, insn)->kind == INSN_JUMP))
             find_target(s, insn->target);
-        find(s, landing_pad(s->prog, insn));
+        find(s, landing_pad_id(prog, insn));
     }
 }
 
 static struct search search_outside_code(const struct program *prog)
 {
-    struct search s = { prog, new_bitset(prog->blocks.count), new_bitset(prog->tables.count),
-                        .found_functions = new_bitset(prog->function_count) };
+    struct search s = { prog, new_bitset(prog->blocks.count), .found_tables = new_bitset(prog->tables.count) };
     find_target(&s, prog->entry);
     for_each(ref, &prog->data_refs) {
-        find(&s, prog->blocks.at[ref->at.block]);
+        find(&s, ref->at.block);
         find_target(&s, ref->target);
     }
     for (u32 i = 0; i < prog->elf.dynsym.count; i++)
-        find(&s, prog->blocks.at[prog->dynsym[i].at.block]);
+        find(&s, prog->dynsym[i].at.block);
     for_each(table, &prog->handler_tables) {
         find_target(&s, table->personality);
         find_target(&s, table->opaque_lsda);
@@ -58,14 +59,6 @@ static struct search search_outside_code(const struct program *prog)
             find_target(&s, *type);
     }
     return s;
-}
-
-static u64 *end_search(struct search *s)
-{
-    free(s->found_tables);
-    free(s->found_functions);
-    free(s->work.at);
-    return s->found;
 }
 
 /* Code in any other section may be found through the section's bounds, or by a tool that knows its name. */
@@ -81,23 +74,68 @@ static bool is_barrier(const struct program *prog, const struct block *block)
     return block && block->count && (form_of(prog, block->insns)->flags & (BARRIER | FORM_LOADS)) == BARRIER;
 }
 
+static void find_all_from(const struct search *s, const struct block *block)
+{
+    const struct block *next = is_barrier(s->prog, block->next) ? block->next : fall_through(s->prog, block);
+    find_named_by(s, block);
+    find(s, next ? next->id : 0);
+}
+
+/* What stays as long as any of the function does. */
+static void find_fixed_parts(const struct search *s, const struct function *function)
+{
+    for_each_block(block, function)
+        if (block->is_data || function->rigid)
+            find(s, block->id);
+}
+
+static void search_from_roots(void *context, const struct slice *slice)
+{
+    const struct search *s = context;
+    for_each_function_in(function, slice) {
+        bool has_root = false;
+        if (is_root(function))
+            find(s, function->first->id);
+        for_each_block(block, function)
+            if (s->roots && test_bit(s->roots, block->id)) {
+                has_root = true;
+                find(s, block->id);
+                find_all_from(s, block);
+            }
+        if (has_root)
+            find_fixed_parts(s, function);
+    }
+}
+
 u64 *find_reachable(const struct program *prog, const u64 *roots)
 {
     struct search s = search_outside_code(prog);
-    for_each_function(function, prog)
-        for_each_block(block, function)
-            if ((block == function->first && is_root(function)) || (roots && test_bit(roots, block->id)))
-                find(&s, block);
-    while (s.work.count) {
-        const struct block *block = pop(&s.work);
-        if (claim_bit(s.found_functions, block->function->id))
-            for_each_block(other, block->function)
-                if (other->is_data || block->function->rigid)
-                    find(&s, other);
-        find_named_by(&s, block);
-        find(&s, is_barrier(prog, block->next) ? block->next : fall_through(prog, block));
+    s.roots = roots;
+    for_each_slice(prog, search_from_roots, &s);
+
+    u32_vec work = { 0 };
+    u64 *found_functions = new_bitset(prog->function_count);
+    for_each_bit(id, s.found, prog->blocks.count)
+        if (!roots || !test_bit(roots, id))
+            push(&work, id);
+    s.work = &work;
+    while (work.count) {
+        const struct block *block = prog->blocks.at[pop(&work)];
+        if (claim_bit(found_functions, block->function->id))
+            find_fixed_parts(&s, block->function);
+        find_all_from(&s, block);
     }
-    return end_search(&s);
+    free(work.at);
+    free(found_functions);
+    free(s.found_tables);
+    return s.found;
+}
+
+static void find_labels_in(void *context, const struct slice *slice)
+{
+    for_each_function_in(function, slice)
+        for_each_block(block, function)
+            find_named_by(context, block);
 }
 
 static u64 *search_labels(const struct program *prog, bool skips_jumps)
@@ -109,12 +147,9 @@ static u64 *search_labels(const struct program *prog, bool skips_jumps)
             set_bit(s.found, prog->symtab[i].at.block);
             set_bit(s.found, prog->symtab[i].end_block);
         }
-    for_each_function(function, prog)
-        for_each_block(block, function) {
-            find_named_by(&s, block);
-            s.work.count = 0;
-        }
-    return end_search(&s);
+    for_each_slice(prog, find_labels_in, &s);
+    free(s.found_tables);
+    return s.found;
 }
 
 u64 *find_labels(const struct program *prog)

@@ -8,19 +8,20 @@ void init_program(struct program *prog)
     /* Id 0 means "none" everywhere. */
     push(&prog->blocks, NULL);
     push(&prog->forms, (struct form){ 0 });
+    push(&prog->place_blocks, 0);
     push(&prog->row_needs, NO_REGS);
     push(&prog->regions, (struct region){ 0 });
     push(&prog->handler_tables, (struct handler_table){ 0 });
 }
 
 struct form_key {
-    u8 bytes[MAX_INSN_SIZE];
     u8 size, field, is_data;
+    u8 bytes[MAX_INSN_SIZE];
 };
 
 static u32 intern_key(struct program *prog, const struct form_key *key)
 {
-    u32 id = intern(&prog->form_ids, key, sizeof *key);
+    u32 id = intern(&prog->form_ids, key, MAX(offsetof(struct form_key, bytes) + key->size, sizeof(u64)));
     if (id < prog->forms.count)
         return id;
     struct form form = { .size = key->size, .field = key->field, .base = NO_REG, .dest = NO_REG };
@@ -53,7 +54,10 @@ target place_target(struct program *prog, struct place place)
 {
     if (place.block && !place.offset)
         return place.block;
-    return make_target(TARGET_PLACE, intern(&prog->places, &place, sizeof place));
+    u32 id = intern(&prog->places, &place, sizeof place);
+    if (id == prog->place_blocks.count)
+        push(&prog->place_blocks, place.block);
+    return make_target(TARGET_PLACE, id);
 }
 
 struct place input_place(const struct program *prog, u64 address)

@@ -144,6 +144,7 @@ struct program {
     vec(struct block *) blocks; /* By id, from 1. */
     vec(struct form) forms;     /* By id, from 1. */
     struct interner form_ids, places;
+    u32_vec place_blocks; /* The `block` of each place, close together. */
     vec(struct jump_table) tables;
 
     /* Everything outside the code that holds an address. */
@@ -263,11 +264,15 @@ struct function *new_function(struct program *prog, struct section *section, enu
 /* An empty block after `previous`, or at the front of the function if that is null. */
 struct block *new_block(struct program *prog, struct function *function, struct block *previous);
 
-/* The block in which a target lies, or null. */
+/* The id of the block in which a target lies, or 0. It costs fewer cache misses than the block. */
+static inline u32 id_holding(const struct program *prog, target to)
+{
+    return kind_of(to) == TARGET_PLACE ? prog->place_blocks.at[id_of(to)] : kind_of(to) == TARGET_BLOCK ? to : 0;
+}
+
 static inline struct block *block_holding(const struct program *prog, target to)
 {
-    const struct place *place = target_place(prog, to);
-    return place ? prog->blocks.at[place->block] : target_block(prog, to);
+    return prog->blocks.at[id_holding(prog, to)];
 }
 
 struct block *last_block(const struct function *function);

@@ -2,6 +2,7 @@
 #include "analysis/graph.h"
 #include "analysis/reachable.h"
 #include "arch.h"
+#include "ir/slices.h"
 #include "layout/layout.h"
 #include "passes/tidy.h"
 #include "semantics.h"
@@ -86,38 +87,47 @@ static void shorten_branch(struct pass_run *run, struct block *block, const u64 
     }
 }
 
-/* A function that has no unwind data and does nothing but jump is the linker's. */
-static bool is_leftover(const struct program *prog, const struct block *block)
+/* For a block that only passes on. A function that has no unwind data and does nothing but jump is the linker's. */
+static bool is_leftover(const struct block *block)
 {
-    if (block != block->function->first || block->next)
-        return !block->count || passes_on_to(prog, block);
-    return passes_on_to(prog, block) && !block->insns->row;
+    return block != block->function->first || (!block->next && block->count && !block->insns->row);
 }
 
-/* Other dead code is for `prune`, so whatever it names must stay. */
-static void delete_leftovers(struct pass_run *run)
+struct survey {
+    const struct program *prog;
+    u64 *passes_on, *stays; /* By block. */
+};
+
+static void survey_slice(void *context, const struct slice *slice)
 {
-    struct program *prog = run->prog;
-    u64 *roots = new_bitset(prog->blocks.count);
-    for_each_function(function, prog)
-        for_each_block(block, function)
-            if (!is_leftover(prog, block) || (block == function->first && block->next))
-                set_bit(roots, block->id);
-    u64 *kept = find_reachable(prog, roots);
-    remove_unreachable(run, kept, "leftover");
-    free(roots);
-    free(kept);
+    const struct survey *s = context;
+    for_each_function_in(function, slice)
+        for_each_block(block, function) {
+            bool passes_on = !block->count || passes_on_to(s->prog, block);
+            if (passes_on)
+                set_shared_bit(s->passes_on, block->id);
+            if (!passes_on || !is_leftover(block))
+                set_shared_bit(s->stays, block->id);
+        }
 }
 
 void shorten_branches(struct pass_run *run)
 {
     struct program *prog = run->prog;
+    struct survey s = { prog, new_bitset(prog->blocks.count), new_bitset(prog->blocks.count) };
+    for_each_slice(prog, survey_slice, &s);
     for_each_function(function, prog)
         for (struct block *block = function->first; block && !function->rigid; block = block->next)
             for_each_insn(insn, block)
-                if (insn->target)
+                if (kind_of(insn->target) == TARGET_BLOCK && test_bit(s.passes_on, insn->target))
                     thread_branch(run, block, insn);
-    delete_leftovers(run);
+
+    /* Other dead code is for `prune`, so whatever it names must stay. */
+    u64 *kept = find_reachable(prog, s.stays);
+    remove_unreachable(run, kept, "leftover");
+    free(kept);
+    free(s.passes_on);
+    free(s.stays);
 
     u64 *labels = find_labels(prog);
     for_each_function(function, prog)

@@ -12,6 +12,7 @@ libpleat_a_SOURCES += src/analysis/stack_arguments.c src/analysis/stack_argument
 libpleat_a_SOURCES += src/passes/branches.c src/passes/outline/stack.c
 libpleat_a_SOURCES += src/passes/outline/feed.c src/passes/outline/outline.c src/passes/outline/outline.h
 libpleat_a_SOURCES += src/passes/outline/rewrite.c src/passes/outline/text.c src/passes/outline/weigh.c
+libpleat_a_SOURCES += src/passes/outline/positions.c src/passes/outline/queue.c
 libpleat_a_SOURCES += src/passes/nearby/arrange.c src/passes/nearby/arrange.h src/passes/nearby/endings.c
 libpleat_a_SOURCES += src/passes/nearby/order.c
 libpleat_a_SOURCES += arch/frame_hooks.h src/passes/frames/arguments.c src/passes/frames/frames.c

@@ -88,7 +88,8 @@ tally_vec run_passes(struct program *prog, const struct options *options)
 {
     tally_vec tallies = { 0 };
     struct pass_run run = { .prog = prog, .smallest = options->smallest, .changes_left = options->limit };
-    u64 size = code_size(prog);
+    bool measures = options->stats || options->reports.count;
+    u64 size = measures ? code_size(prog) : 0;
     if (!options->smallest || options->profile)
         estimate_heat(prog);
     if (options->profile)
@@ -103,7 +104,7 @@ tally_vec run_passes(struct program *prog, const struct options *options)
         if (!is_unlinked(&prog->elf) || suits_objects(pass))
             pass->run(&run);
 
-        u64 new_size = code_size(prog);
+        u64 new_size = measures ? code_size(prog) : 0;
         run.tally->bytes_saved += (i64)(size - new_size);
         size = new_size;
         if (pass == options->print_after)

@@ -18,13 +18,6 @@ static inline void set_bit(u64 *set, size_t i)
     set[i / 64] |= (u64)1 << i % 64;
 }
 
-/* For a set that other threads add to meanwhile. */
-static inline void set_shared_bit(u64 *set, size_t i)
-{
-    if (!(__atomic_load_n(&set[i / 64], __ATOMIC_RELAXED) >> i % 64 & 1))
-        __atomic_fetch_or(&set[i / 64], (u64)1 << i % 64, __ATOMIC_RELAXED);
-}
-
 static inline void clear_bit(u64 *set, size_t i)
 {
     set[i / 64] &= ~((u64)1 << i % 64);
@@ -38,6 +31,18 @@ static inline bool claim_bit(u64 *set, size_t i)
     return was_clear;
 }
 
+/* The same for a set that other threads add to meanwhile. */
+static inline bool claim_shared_bit(u64 *set, size_t i)
+{
+    u64 *word = &set[i / 64], bit = (u64)1 << i % 64;
+    return !(__atomic_load_n(word, __ATOMIC_RELAXED) & bit) && !(__atomic_fetch_or(word, bit, __ATOMIC_RELAXED) & bit);
+}
+
+static inline void set_shared_bit(u64 *set, size_t i)
+{
+    claim_shared_bit(set, i);
+}
+
 /* The first member from `i` on, or `size` if there is none. */
 static inline size_t next_bit(const u64 *set, size_t i, size_t size)
 {
@@ -46,3 +51,7 @@ static inline size_t next_bit(const u64 *set, size_t i, size_t size)
             return MIN(i + __builtin_ctzll(set[i / 64] >> i % 64), size);
     return size;
 }
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
+#define for_each_bit(name, set, size) \
+    for (size_t name = next_bit(set, 0, size); name < (size); name = next_bit(set, name + 1, size))

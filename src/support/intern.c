@@ -3,21 +3,43 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+/* A slot holds a short key itself, so that a look-up is one cache miss, or two for a long key. */
 struct intern_slot {
+    union {
+        u64 short_key;
+        const void *long_key;
+    };
     u32 hash, id;
 };
 
-/* The slot that holds the key, or the empty one where it belongs. */
-static struct intern_slot *probe(const struct interner *table, const void *key, size_t size, u32 hash)
+enum { SIZE_BITS = 4, LONG_KEY = (1 << SIZE_BITS) - 1 };
+
+/* The top bits of the hash are the size of a short key. A long one is stored after its size. */
+static struct intern_slot slot_for(const void *key, size_t size)
 {
-    for (u32 i = hash;; i++) {
+    bool is_short = size <= sizeof(u64);
+    struct intern_slot slot = { .hash = (u32)XXH3_64bits(key, size) >> SIZE_BITS |
+                                        (is_short ? size : LONG_KEY) << (32 - SIZE_BITS) };
+    if (size == sizeof(u64))
+        memcpy(&slot.short_key, key, sizeof(u64));
+    else if (is_short)
+        slot.short_key = load_uint(key, size, false);
+    else
+        slot.long_key = key;
+    return slot;
+}
+
+/* The slot that holds the key, or the empty one where it belongs. */
+static struct intern_slot *probe(const struct interner *table, struct intern_slot wanted, size_t size)
+{
+    for (u32 i = wanted.hash;; i++) {
         struct intern_slot *slot = &table->slots[i & (table->slot_count - 1)];
         if (!slot->id)
             return slot;
-        if (slot->hash != hash)
+        if (slot->hash != wanted.hash)
             continue;
-        const struct interned *entry = interned(table, slot->id);
-        if (entry->size == size && memcmp(entry->key, key, size) == 0)
+        if (size <= sizeof(u64) ? slot->short_key == wanted.short_key
+                                : ((const u64 *)slot->long_key)[-1] == size && !memcmp(slot->long_key, wanted.long_key, size))
             return slot;
     }
 }
@@ -41,20 +63,27 @@ static void double_slots(struct interner *table)
 
 u32 intern(struct interner *table, const void *key, size_t size)
 {
-    if (table->entries.count >= table->slot_count / 2)
+    if (table->entries.count >= table->slot_count - table->slot_count / 3)
         double_slots(table);
-    u32 hash = XXH3_64bits(key, size);
-    struct intern_slot *slot = probe(table, key, size, hash);
-    if (!slot->id) {
-        push(&table->entries, (struct interned){ arena_copy(&table->keys, key, size), size });
-        *slot = (struct intern_slot){ hash, table->entries.count };
+    struct intern_slot wanted = slot_for(key, size), *slot = probe(table, wanted, size);
+    if (slot->id)
+        return slot->id;
+    if (size <= sizeof(u64)) {
+        key = arena_copy(&table->keys, key, size);
+    } else {
+        u64 *copy = arena_allocate(&table->keys, sizeof *copy + size);
+        *copy = size;
+        key = wanted.long_key = memcpy(copy + 1, key, size);
     }
+    push(&table->entries, (struct interned){ key, size });
+    wanted.id = table->entries.count;
+    *slot = wanted;
     return slot->id;
 }
 
 u32 find_interned(const struct interner *table, const void *key, size_t size)
 {
-    return table->slots ? probe(table, key, size, XXH3_64bits(key, size))->id : 0;
+    return table->slots ? probe(table, slot_for(key, size), size)->id : 0;
 }
 
 void free_interner(struct interner *table)

@@ -22,6 +22,14 @@ static void *checked(void *memory, size_t size)
     return memory;
 }
 
+void prepare_allocator(void)
+{
+    enum { NEVER = -1 };
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, NEVER);
+    mallopt(M_ARENA_MAX, 1);
+}
+
 void *allocate(size_t count, size_t size)
 {
     return checked(calloc(MAX(count, 1), MAX(size, 1)), count * size);

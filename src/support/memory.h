@@ -3,6 +3,9 @@
 
 #include "support/base.h"
 
+/* Has freed memory kept for the next analysis, since fresh pages cost more than most analyses do. */
+void prepare_allocator(void);
+
 /* Zeroed, and never null. */
 void *allocate(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
 void *reallocate(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));

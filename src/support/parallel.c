@@ -12,6 +12,7 @@ struct batch {
     void (*task)(void *context, u32 index);
     void *context;
     u32 count;
+    unsigned helpers_each; /* Where there are more CPUs than tasks, the tasks share the rest. */
     atomic_uint next;
 };
 
@@ -23,6 +24,7 @@ void set_thread_count(unsigned count)
 static void *take_tasks(void *argument)
 {
     struct batch *batch = argument;
+    helper_count = batch->helpers_each;
     for (u32 index; (index = batch->next++) < batch->count;)
         batch->task(batch->context, index);
     return NULL;
@@ -30,14 +32,13 @@ static void *take_tasks(void *argument)
 
 void parallel_for(u32 count, void (*task)(void *context, u32 index), void *context)
 {
-    struct batch batch = { task, context, count, 0 };
     unsigned allowed = helper_count, wanted = MIN(allowed, MAX(count, 1) - 1), started = 0;
+    struct batch batch = { task, context, count, (allowed - wanted) / (wanted + 1), 0 };
     pthread_t *helpers = allocate(wanted, sizeof *helpers);
 
     /* If the system has no thread to spare, those that we have do the work. */
     while (started < wanted && pthread_create(&helpers[started], NULL, take_tasks, &batch) == 0)
         started++;
-    helper_count = started ? 0 : allowed;
     take_tasks(&batch);
     helper_count = allowed;
     while (started)

@@ -7,5 +7,5 @@
 
 void set_thread_count(unsigned count);
 
-/* Calls `task` once for each index below `count`, and waits for all. Inside a task, it starts no more threads. */
+/* Calls `task` once for each index below `count`, and waits for all. A task may call it too. */
 void parallel_for(u32 count, void (*task)(void *context, u32 index), void *context);

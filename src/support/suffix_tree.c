@@ -245,13 +245,14 @@ struct suffix_tree build_suffix_tree(const u32 *text, u32 length, u32 alphabet_s
     enum { FIRST_OVERFLOW_BITS = 4 };
     struct builder b = {
         .text = text,
-        .nodes = allocate((size_t)length + 1, sizeof *b.nodes), /* The worst case; untouched pages cost nothing. */
+        .nodes = reallocate(NULL, (size_t)length + 1, sizeof *b.nodes), /* The worst case; untouched pages cost nothing. */
         .node_count = 1,
         .leaf_parents = allocate(length, sizeof *b.leaf_parents),
         .root_children = allocate(alphabet_size, sizeof *b.root_children),
         .overflow = allocate(1 << FIRST_OVERFLOW_BITS, sizeof *b.overflow),
         .overflow_bits = FIRST_OVERFLOW_BITS,
     };
+    b.nodes[ROOT] = (struct node){ 0 };
     insert_suffixes(&b, length);
     free(b.root_children);
     free(b.overflow);

@@ -37,9 +37,20 @@ void *grow_array(void *array, u32 *capacity, size_t wanted, size_t element_size)
         }                                                                               \
     } while (0)
 
+#define push_all(v, more)                                                             \
+    do {                                                                            \
+        reserve(v, (size_t)(v)->count + (more)->count);                             \
+        if ((more)->count)                                                          \
+            memcpy((v)->at + (v)->count, (more)->at, (more)->count * sizeof *(v)->at); \
+        (v)->count += (more)->count;                                                \
+    } while (0)
+
 #define sort(v, compare) ((v)->count ? qsort((v)->at, (v)->count, sizeof *(v)->at, compare) : (void)0)
 #define for_each(item, v) for (__typeof__((v)->at + 0) item = (v)->at; item && item < (v)->at + (v)->count; item++)
 /* NOLINTEND(bugprone-sizeof-expression, bugprone-macro-parentheses) */
+
+/* Far quicker than sort(). */
+void sort_numbers(u32_vec *numbers);
 
 int compare_u32(const void *a, const void *b);
 int compare_u64(const void *a, const void *b);

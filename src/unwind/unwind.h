@@ -89,9 +89,16 @@ static inline regset unwinder_needs(const struct program *prog, const struct ins
 /* Bytes of .eh_frame that it takes to go from one row to another. */
 u32 row_change_size(const struct program *prog, u32 from, u32 to);
 
+/* 0 if there is none. */
+static inline u32 landing_pad_id(const struct program *prog, const struct insn *insn)
+{
+    target pad = insn->region ? prog->regions.at[insn->region].pad : 0;
+    return kind_of(pad) == TARGET_BLOCK ? pad : 0;
+}
+
 static inline struct block *landing_pad(const struct program *prog, const struct insn *insn)
 {
-    return insn->region ? target_block(prog, prog->regions.at[insn->region].pad) : NULL;
+    return prog->blocks.at[landing_pad_id(prog, insn)];
 }
 
 /* Whether an exception goes straight on to the caller. */

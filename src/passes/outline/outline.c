@@ -10,95 +10,28 @@
  *         ...                          g:  ...
  *
  * Each round spells the code as a string (text.c) and builds its suffix tree, whose nodes are the repeats. It takes
- * them best first (weigh.c), weighing each again when its turn comes, since earlier choices have used up some
- * occurrences. What it makes (rewrite.c) is ordinary code, in which the next round finds more. */
+ * them best first (queue.c), weighing each when its turn comes (weigh.c) by what holds at its occurrences
+ * (positions.c). What it makes (rewrite.c) is ordinary code, in which the next round finds more. */
 #include "passes/outline/outline.h"
 
-#include "analysis/atomics.h"
 #include "analysis/red_zone.h"
 #include "analysis/stack_arguments.h"
 #include "check/check.h"
 #include "passes/tidy.h"
+#include "support/parallel.h"
 #include "unwind/unwind.h"
 
-/* A round that saves less than one byte in LEAST_GAIN is the last. */
-enum { MOST_ROUNDS = 12, LEAST_GAIN = 5000 };
-
-struct entry {
-    float rank;
-    u32 node;
-};
-
-typedef vec(struct entry) heap;
-
-static bool goes_before(struct entry a, struct entry b)
-{
-    return a.rank != b.rank ? a.rank > b.rank : a.node > b.node;
-}
-
-static void add_entry(heap *entries, struct entry entry)
-{
-    u32 i = entries->count;
-    push(entries, entry);
-    for (; i && goes_before(entry, entries->at[(i - 1) / 2]); i = (i - 1) / 2)
-        entries->at[i] = entries->at[(i - 1) / 2];
-    entries->at[i] = entry;
-}
-
-static struct entry take_best(heap *entries)
-{
-    struct entry best = entries->at[0], moved = pop(entries), *at = entries->at;
-    u32 i = 0;
-    for (u32 child; (child = 2 * i + 1) < entries->count; i = child) {
-        child += child + 1 < entries->count && goes_before(at[child + 1], at[child]);
-        if (!goes_before(at[child], moved))
-            break;
-        at[i] = at[child];
-    }
-    at[i] = moved;
-    return best;
-}
-
-/* Going by the share of its bytes that a choice saves, not by their number, keeps short and common repeats from
- * breaking up long ones. */
-static float rank_of(const struct choice *choice)
-{
-    return choice->benefit / ((float)choice->size * (float)(choice->sites.count + (choice->host != NO_HOST)));
-}
-
-static void outline_text(struct text *text)
-{
-    struct suffix_tree tree = build_suffix_tree(text->symbols.at, text->symbols.count, text->letters.entries.count);
-    struct scales *scales = new_scales();
-    heap entries = { 0 };
-    for (u32 i = 0; i < tree.node_count; i++) {
-        const struct choice *choice =
-            tree.nodes[i].parent_depth < LONGEST_REPEAT ? weigh_repeat(scales, text, &tree, &tree.nodes[i]) : NULL;
-        if (choice)
-            add_entry(&entries, (struct entry){ rank_of(choice), i });
-    }
-    while (entries.count && text->round->run->changes_left) {
-        struct entry entry = take_best(&entries);
-        const struct choice *choice = weigh_repeat(scales, text, &tree, &tree.nodes[entry.node]);
-        if (!choice)
-            continue;
-        entry.rank = rank_of(choice);
-        if (!entries.count || entry.rank >= entries.at->rank)
-            outline_choice(text, choice);
-        add_entry(&entries, entry);
-    }
-    free(entries.at);
-    free_scales(scales);
-    free_suffix_tree(&tree);
-}
+/* A round that saves less than one byte in LEAST_GAIN is the last: the next would save under a tenth of that. */
+enum { MOST_ROUNDS = 12, LEAST_GAIN = 400 };
 
 /* A body lies at the end of its zone, or just before what it jumps to. */
 static struct function *zone_end(const struct program *prog, struct function *first)
 {
     struct function *last = first;
     u64 size = function_size(prog, first), most = prog->branch_reach - prog->branch_reach / 16;
+    bool fits = first->section->in.sh_size < most / 2; /* Spares us the sum. */
     while (last->next && last->next->section == first->section &&
-           ((size += function_size(prog, last->next)) < most || last->falls_through))
+           (fits || (size += function_size(prog, last->next)) < most || last->falls_through))
         last = last->next;
     return last;
 }
@@ -130,31 +63,67 @@ static struct round begin_round(struct pass_run *run)
     struct program *prog = run->prog;
     struct round round = { run,
                            prog,
-                           compute_liveness(prog),
-                           .reserved = find_reservations(prog),
                            .call = prog->arch->make(prog, INSN_CALL),
                            .jump = prog->arch->make(prog, INSN_JUMP),
                            .ret = prog->arch->make(prog, INSN_RETURN),
                            .entry_row = entry_row(prog),
-                           .red_zone = find_red_zone(prog),
                            .rebase_ids = allocate(1, sizeof(struct interner)),
                            .rebased = allocate(1, sizeof(u32_vec)) };
     measure_frame(&round);
     round.call_size = prog->forms.at[round.call].size;
     round.jump_size = prog->forms.at[round.jump].size;
     round.return_size = prog->forms.at[round.ret].size;
-    if (run->smallest && !prog->signs_returns)
-        round.stack_arguments = find_stack_arguments(prog);
-    count_references(&round);
-    find_feeders(&round);
     return round;
+}
+
+static void find_texts(struct round *round)
+{
+    for (struct function *first = round->prog->functions; first; first = last_of(&round->texts).last->next) {
+        struct function *last = zone_end(round->prog, first);
+        push(&round->texts, (struct text){ round, first, last, .newest = last });
+        spell_text(round->speller, &last_of(&round->texts));
+        find_repeats(&last_of(&round->texts));
+    }
+}
+
+/* None of these needs another. The longest come first. */
+enum study { TEXTS, LIVENESS, STACK_ARGUMENTS, RED_ZONE, REFERENCES, FEEDERS, STUDY_COUNT };
+
+static void study(void *context, u32 study)
+{
+    struct round *round = context;
+    const struct program *prog = round->prog;
+    if (study == TEXTS)
+        find_texts(round);
+    else if (study == LIVENESS)
+        round->liveness = compute_liveness(prog);
+    else if (study == STACK_ARGUMENTS && round->run->smallest && !prog->signs_returns)
+        round->stack_arguments = find_stack_arguments(prog);
+    else if (study == RED_ZONE)
+        round->red_zone = find_red_zone(prog);
+    else if (study == REFERENCES)
+        count_references(round);
+    else if (study == FEEDERS)
+        find_feeders(round);
+}
+
+static void free_text(struct text *text)
+{
+    free(text->letters.at);
+    free(text->symbols.at);
+    free(text->passages.at);
+    free(text->has_position);
+    free(text->leaves);
+    free(text->ranks);
+    free(text->positions);
+    free(text->taken);
 }
 
 static void end_round(struct round *round)
 {
     free_liveness(round->liveness);
     free_stack_arguments(round->stack_arguments);
-    free(round->reserved);
+    free(round->texts.at);
     free(round->is_pinned_label);
     free(round->has_feeder);
     free(round->references);
@@ -169,14 +138,16 @@ static void end_round(struct round *round)
 static float run_round(struct pass_run *run)
 {
     struct round round = begin_round(run);
-    for (struct function *first = run->prog->functions; first;) {
-        struct function *last = zone_end(run->prog, first);
-        struct text text = { &round, first, last, .newest = last };
-        first = last->next;
-        make_text(&text);
-        outline_text(&text);
-        close_gaps(&text);
-        free_text(&text);
+    round.speller = new_speller(&round);
+    parallel_for(STUDY_COUNT, study, &round);
+    free_speller(round.speller);
+    for_each(text, &round.texts) {
+        if (text->ranks) {
+            describe_positions(text);
+            outline_repeats(text);
+            close_gaps(text);
+        }
+        free_text(text);
     }
     end_round(&round);
     return round.saved;

@@ -25,7 +25,7 @@ enum position_flag {
     IS_SHIFTABLE = 1 << 2,  /* A call that would work from a frame of our own. */
     IS_JUMP = 1 << 3,       /* Although its letter is a call. */
     IS_BYPASSABLE = 1 << 4, /* Only branches lead here, and they could as well go straight to a body. */
-    IS_TAKEN = 1 << 5,
+    HAS_HANDLING = 1 << 5,  /* It may throw, and its function has a personality. */
     IS_HOST = 1 << 6,       /* Serves as a body, so it must stay. */
     IN_RED_ZONE = 1 << 7,   /* The stack may not be pushed here. */
     NEEDS_SCRATCH = 1 << 8, /* The arch's link_scratch is live before or after. */
@@ -35,6 +35,8 @@ enum position_flag {
 struct position {
     struct insn *insn;
     u32 block;
+    u32 row;       /* This and the heat are copies, to spare cache misses. */
+    float heat;
     u16 flags;     /* enum position_flag */
     u8 spare;      /* A dead temporary, or NO_REG. */
     u8 references; /* How many things other than the instruction before lead here. */
@@ -46,9 +48,11 @@ struct round {
     struct program *prog;
     struct liveness *liveness;
     struct stack_arguments *stack_arguments;      /* Null unless a body may have a frame. */
-    u64 *reserved, *is_pinned_label, *has_feeder; /* By block. A feeder is a function that could fall into it. */
+    u64 *is_pinned_label, *has_feeder; /* By block. A feeder is a function that could fall into it. */
     u64 *red_zone;
     u8 *references;
+    struct speller *speller;
+    vec(struct text) texts;
     struct interner *rebase_ids; /* See rebased_form(). */
     u32_vec *rebased;
     regset link_writes;                               /* What a body's frame saves and restores. */
@@ -59,13 +63,30 @@ struct round {
     float saved;
 };
 
+/* A block, and where its letters are. */
+struct passage {
+    struct block *block;
+    u32 spelled; /* Its first, before lone letters were dropped. */
+    u32 end;     /* The position after its last. */
+    bool is_entered_by_long_branches;
+};
+
+enum { RANK_COUNT = 256 };
+
 /* The code of one zone: functions of one section, all within reach of each other. */
 struct text {
     struct round *round;
     struct function *first, *last, *newest; /* New bodies go after `newest`. */
-    u32_vec symbols;
-    vec(struct position) positions;
-    struct interner letters;
+    vec(struct letter) letters;
+    u32_vec symbols; /* By position: an index in `letters`, or UNIQUE_SYMBOL. */
+    vec(struct passage) passages;
+    u64 *has_position; /* By what was spelled. */
+
+    u32 *leaves;                    /* Of the suffix tree. */
+    vec(struct suffix_node) *ranks; /* The repeats that wait for their turn. Null if there are none. */
+
+    struct position *positions;
+    u64 *taken; /* By position: outlined already, or no letter. */
 };
 
 /* How a body is entered and left. */
@@ -99,12 +120,17 @@ struct choice {
 
 static inline const struct letter *letter_at(const struct text *text, u32 position)
 {
-    return interned(&text->letters, text->symbols.at[position] + 1)->key;
+    return &text->letters.at[text->symbols.at[position]];
 }
 
 static inline const struct form *letter_form(const struct text *text, u32 position)
 {
     return &text->round->prog->forms.at[letter_at(text, position)->form];
+}
+
+static inline bool is_direct_jump(const struct program *prog, const struct insn *insn)
+{
+    return insn && form_of(prog, insn)->kind == INSN_JUMP && kind_of(insn->target) == TARGET_BLOCK;
 }
 
 /* stack.c */
@@ -120,16 +146,23 @@ bool fits_prologue(const struct arch *arch, const struct form *form);
 bool has_depth(const struct program *prog, u32 row, i64 depth);
 struct function *make_prologue(const struct text *text, const struct choice *choice);
 
-/* text.c */
+/* text.c: fills in letters, symbols and passages. It may run beside other tasks. */
+struct speller *new_speller(struct round *round);
+void spell_text(struct speller *speller, struct text *text);
+void free_speller(struct speller *speller);
+
+/* positions.c */
 void count_references(struct round *round);
-void make_text(struct text *text);
-void free_text(struct text *text);
+void describe_positions(struct text *text);
+
+/* queue.c */
+void find_repeats(struct text *text);
+void outline_repeats(struct text *text);
 
 /* weigh.c: the best way to outline the repeat at those of its occurrences that are still free. */
-struct scales *new_scales(void);
+struct scales *new_scales(const struct text *text);
 void free_scales(struct scales *scales);
-const struct choice *weigh_repeat(struct scales *scales, const struct text *text, const struct suffix_tree *tree,
-                                  const struct suffix_node *node);
+const struct choice *weigh_repeat(struct scales *scales, const struct suffix_node *node);
 
 /* rewrite.c */
 void outline_choice(struct text *text, const struct choice *choice);

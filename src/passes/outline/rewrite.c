@@ -21,7 +21,7 @@ static u32 emit_body(struct emitter *out, const struct text *text, const struct 
     const struct arch *arch = prog->arch;
     u32 start = choice->sites.at->start;
     bool is_framed = choice->kind == BODY_FRAMED, returns = true;
-    out->model = (struct insn){ .row = round->entry_row, .origin = text->positions.at[start].insn->origin };
+    out->model = (struct insn){ .row = round->entry_row, .origin = text->positions[start].insn->origin };
     if (is_framed)
         arch->save_link(out, ON_STACK);
     if (choice->thunk.guard)
@@ -31,7 +31,7 @@ static u32 emit_body(struct emitter *out, const struct text *text, const struct 
     for (u32 i = 0; i < choice->length; i++) {
         const struct letter *letter = letter_at(text, start + i);
         u32 form = letter->form;
-        out->model.origin = text->positions.at[start + i].insn->origin;
+        out->model.origin = text->positions[start + i].insn->origin;
         if (i + 1 < choice->length || !is_call(&prog->forms.at[form]) || choice->keeps_last_call) {
             form = rebased_form(round, form, stack_shift(arch, choice->kind));
         } else {
@@ -63,7 +63,7 @@ static struct block *make_body(struct text *text, const struct choice *choice)
     free(code.insns.at);
     body->first->address = body->end = text->last->end;
     for_each(site, &choice->sites)
-        body->first->heat += prog->blocks.at[text->positions.at[site->start].block]->heat;
+        body->first->heat += prog->blocks.at[text->positions[site->start].block]->heat;
     insert_function(text->newest, body);
     text->newest = body;
 
@@ -85,11 +85,11 @@ static struct block *make_body(struct text *text, const struct choice *choice)
 static struct block *open_host(struct text *text, const struct choice *choice)
 {
     struct program *prog = text->round->prog;
-    struct position *host = &text->positions.at[choice->host];
+    struct position *host = &text->positions[choice->host];
     struct block *entry = block_starting_at(prog, prog->blocks.at[host->block], host->insn);
     bool is_shared = choice->kind != BODY_TAIL;
     for_each(site, &choice->sites)
-        is_shared |= prog->blocks.at[text->positions.at[site->start].block]->function != entry->function;
+        is_shared |= prog->blocks.at[text->positions[site->start].block]->function != entry->function;
     entry->is_shared |= is_shared;
     host->references = MANY_REFERENCES;
     for (u32 i = 0; i < choice->length + (choice->kind == BODY_PLAIN); i++) {
@@ -98,7 +98,7 @@ static struct block *open_host(struct text *text, const struct choice *choice)
             host[i].insn->origin = 0;
     }
     for_each(site, &choice->sites)
-        entry->heat += prog->blocks.at[text->positions.at[site->start].block]->heat;
+        entry->heat += prog->blocks.at[text->positions[site->start].block]->heat;
     return entry;
 }
 
@@ -115,7 +115,7 @@ static void rewrite_site(struct text *text, const struct choice *choice, struct 
 {
     const struct round *round = text->round;
     struct program *prog = round->prog;
-    struct position *positions = &text->positions.at[site.start];
+    struct position *positions = &text->positions[site.start];
     out->model = *positions->insn;
     out->insns.count = 0;
     for (u32 i = 0; i < choice->length && site.kind != SITE_JUMP; i++)
@@ -146,7 +146,7 @@ static void rewrite_site(struct text *text, const struct choice *choice, struct 
     assert(out->insns.count <= choice->length);
     for (u32 i = 0; i < choice->length; i++) {
         *positions[i].insn = i < out->insns.count ? out->insns.at[i] : (struct insn){ 0 };
-        positions[i].flags |= IS_TAKEN;
+        set_bit(text->taken, site.start + i);
     }
 }
 

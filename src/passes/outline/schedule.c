@@ -13,9 +13,13 @@
 #include "passes/outline/outline.h"
 #include "semantics.h"
 #include "support/bitset.h"
+#include "support/parallel.h"
 #include "unwind/unwind.h"
 
-enum { WINDOW = 8, LONGEST_GROUP = 16, LONGEST_SPAN = 64, ROUNDS = 4, BRANCH_WEIGHT = 4, COUNTERS_EACH = 16, WARM = 4 };
+enum { WINDOW = 8, LONGEST_GROUP = 16, LONGEST_SPAN = 64, ROUNDS = 4, BRANCH_WEIGHT = 4, COUNTERS_EACH = 4, SPANS_EACH = 2048, WARM = 4 };
+
+enum { LINE_BITS = 5 };
+enum { AHEAD = 32 }; /* How many pairs early we ask for a count. */
 
 #define HASH_BASE 0x9e3779b97f4a7c15
 
@@ -37,11 +41,26 @@ struct span {
     u32 count;
 };
 
+/* One thread's work. The pairs that could be made neighbours are listed in order of their first group. */
+struct batch {
+    vec(struct span) spans;
+    vec(u8) partners; /* For each group; see find_partners(). */
+    u32_vec pairs;    /* Hashes. */
+};
+
+struct schedule {
+    const struct program *prog;
+    vec(struct batch) batches;
+    u16 *counts; /* See counter(). */
+    int shift, round;
+};
+
+/* At work on one span. */
 struct scheduler {
     const struct program *prog;
-    vec(struct span) spans;
-    u16 *counts; /* By hash. Collisions only cost a little. */
-    int shift;
+    const struct schedule *all;
+    const u8 *partners;
+    const u32 *pair;
     struct group groups[LONGEST_SPAN];
     u32 group_count;
 };
@@ -52,12 +71,18 @@ static u64 mix(u64 value)
     return (value ^ value >> 32) * HASH_BASE;
 }
 
+/* A pair has two counters, in one cache line. Others may share them, so the lower is nearer the truth. */
+static u16 *counter(const struct schedule *all, u32 pair, bool is_second)
+{
+    return &all->counts[pair >> all->shift ^ (is_second ? bits(pair, LINE_BITS - 1, 0) | 1 : 0)];
+}
+
 static void add_to_group(const struct program *prog, struct group *group, const struct insn *insn, bool has_new_row)
 {
     const regset memory = reg_bit(MAX_REGS - 1);
     const struct form *form = form_of(prog, insn);
     bool is_access = form->flags & (FORM_LOADS | FORM_STORES | FORM_EFFECT);
-    group->reads |= form->reads | (is_access && landing_pad(prog, insn) ? prog->arch->preserved : NO_REGS);
+    group->reads |= form->reads | (is_access && landing_pad_id(prog, insn) ? prog->arch->preserved : NO_REGS);
     group->writes |= form->writes | (is_access ? memory : NO_REGS);
     group->hash = group->hash * HASH_BASE + mix((u64)insn->form << 32 | insn->target);
     group->scale *= HASH_BASE;
@@ -90,7 +115,7 @@ static bool must_follow(const struct group *later, const struct group *earlier)
     return later->is_fixed || earlier->is_fixed || depends(later, earlier->reads, earlier->writes);
 }
 
-/* Returns a bit for each of the next groups that could come right after this one. `followers` gets those that must
+/* Returns bit n if the group n later could come right after this one. `followers` gets those that must
  * come somewhere after it. */
 static u32 find_partners(const struct scheduler *s, u32 first, u32 *followers)
 {
@@ -119,37 +144,35 @@ static bool should_swap(const struct group *a, const struct group *b)
     return a->hash > b->hash && !must_follow(b, a);
 }
 
-static u16 *count_of(const struct scheduler *s, const struct group *a, const struct group *b)
+static void list_pairs(const struct scheduler *s, struct batch *batch)
 {
-    u64 hash = should_swap(a, b) ? b->hash * a->scale + a->hash : a->hash * b->scale + b->hash;
-    return &s->counts[mix(hash) >> s->shift];
-}
-
-static void count_pairs(struct scheduler *s)
-{
-    for (u32 i = 0, followers; i < s->group_count; i++)
-        for (u32 partners = find_partners(s, i, &followers); partners; partners &= partners - 1) {
-            u16 *count = count_of(s, &s->groups[i], &s->groups[i + __builtin_ctz(partners)]);
-            *count += *count < UINT16_MAX;
+    for (u32 i = 0, followers; i < s->group_count; i++) {
+        u32 partners = find_partners(s, i, &followers);
+        push(&batch->partners, partners >> 1);
+        for (; partners; partners &= partners - 1) {
+            const struct group *a = &s->groups[i], *b = a + __builtin_ctz(partners);
+            u64 hash = should_swap(a, b) ? b->hash * a->scale + a->hash : a->hash * b->scale + b->hash;
+            push(&batch->pairs, mix(hash) >> 32);
         }
+    }
 }
 
 /* The hash breaks ties, so that they go the same way everywhere. */
-static u32 score_of(const struct scheduler *s, const struct group *a, const struct group *b)
+static u32 score_of(const struct scheduler *s, u32 pair, const struct group *second)
 {
-    const u16 *count = count_of(s, a, b);
-    return *count < 2 ? 0
-                      : (*count - 1U) * (b->ends_in_branch ? BRANCH_WEIGHT : 1) << 12 | bits(count - s->counts, 11, 0);
+    u32 count = MIN(*counter(s->all, pair, false), *counter(s->all, pair, true));
+    return count < 2 ? 0 : (count - 1) * (second->ends_in_branch ? BRANCH_WEIGHT : 1) << 12 | bits(pair, 11, 0);
 }
 
 /* Returns whether any pair repeats. */
 static bool choose_partners(struct scheduler *s)
 {
     bool repeats = false;
-    for (u32 i = 0, followers; i < s->group_count; i++)
-        for (u32 partners = find_partners(s, i, &followers); partners; partners &= partners - 1) {
+    for (u32 i = 0; i < s->group_count; i++)
+        for (u32 partners = *s->partners++ << 1; partners; partners &= partners - 1) {
             u32 pair[] = { i, i + __builtin_ctz(partners) };
-            u32 score = score_of(s, &s->groups[pair[0]], &s->groups[pair[1]]);
+            __builtin_prefetch(counter(s->all, s->pair[AHEAD], false));
+            u32 score = score_of(s, *s->pair++, &s->groups[pair[1]]);
             repeats |= score;
             for (int k = 0; k < 2; k++)
                 if (score > s->groups[pair[k]].score) {
@@ -203,8 +226,12 @@ static void write_groups(struct scheduler *s, struct span *span, u32 joined)
     struct group *a = &s->groups[joined], *b = a + 1;
     a->reads |= b->reads;
     a->writes |= b->writes;
+    a->hash = a->hash * b->scale + b->hash;
+    a->scale *= b->scale;
     a->count += b->count;
     a->is_fixed |= b->is_fixed;
+    a->has_call |= b->has_call;
+    a->ends_in_branch = b->ends_in_branch;
     a->score = 0;
     memmove(b, b + 1, (--s->group_count - joined - 1) * sizeof *b);
 }
@@ -224,22 +251,40 @@ static void join_partners(struct scheduler *s, struct span *span)
     }
 }
 
-static void run_round(struct scheduler *s)
+/* Acts on the counts of the last round, and lists the pairs for the next. */
+static void schedule_batch(void *context, u32 index)
 {
-    memset(s->counts, 0, sizeof *s->counts << (64 - s->shift));
-    for_each(span, &s->spans) {
-        read_groups(s, span);
-        count_pairs(s);
-    }
-    u32 kept = 0;
-    for_each(span, &s->spans) {
-        read_groups(s, span);
-        if (!choose_partners(s))
+    const struct schedule *all = context;
+    struct batch old = all->batches.at[index], batch = { .spans = { old.spans.at } };
+    struct scheduler s = { all->prog, all, old.partners.at, .pair = old.pairs.at };
+    for_each(span, &old.spans) {
+        read_groups(&s, span);
+        if (all->round && !choose_partners(&s))
             continue;
-        join_partners(s, span);
-        s->spans.at[kept++] = *span;
+        join_partners(&s, span);
+        if (all->round < ROUNDS && s.group_count > 1) {
+            list_pairs(&s, &batch);
+            batch.spans.at[batch.spans.count++] = *span;
+        }
     }
-    s->spans.count = kept;
+    for (int i = 0; i < AHEAD; i++)
+        push(&batch.pairs, 0);
+    free(old.partners.at);
+    free(old.pairs.at);
+    all->batches.at[index] = batch;
+}
+
+static void count_pairs(const struct schedule *all)
+{
+    memset(all->counts, 0, sizeof *all->counts << (32 - all->shift));
+    for_each(batch, &all->batches)
+        for (const u32 *pair = batch->pairs.at; pair + AHEAD < batch->pairs.at + batch->pairs.count; pair++) {
+            __builtin_prefetch(counter(all, pair[AHEAD], false));
+            u16 *first = counter(all, *pair, false), *second = counter(all, *pair, true);
+            u32 count = MIN(MIN(*first, *second) + 1, UINT16_MAX);
+            *first = MAX(*first, count);
+            *second = MAX(*second, count);
+        }
 }
 
 /* One spelling of each constant. */
@@ -257,7 +302,7 @@ static u32 respelled(struct program *prog, u32 id)
     return usual && prog->forms.at[usual].size <= form.size ? usual : id;
 }
 
-static void add_spans(struct scheduler *s, struct program *prog, struct block *block, u32_vec *spellings)
+static void add_spans(struct schedule *s, struct program *prog, struct block *block, u32_vec *spellings)
 {
     for_each_insn(insn, block) {
         if (form_of(prog, insn)->flags & FORM_RESERVES)
@@ -267,14 +312,18 @@ static void add_spans(struct scheduler *s, struct program *prog, struct block *b
             spellings->at[insn->form] = respelled(prog, insn->form);
         insn->form = spellings->at[insn->form];
     }
-    for (u32 first = 0; first + 1 < block->count; first += LONGEST_SPAN)
-        push(&s->spans, (struct span){ block->insns + first, UINT64_MAX, MIN(block->count - first, LONGEST_SPAN) });
+    for (u32 first = 0; first + 1 < block->count; first += LONGEST_SPAN) {
+        if (!s->batches.count || last_of(&s->batches).spans.count == SPANS_EACH)
+            push(&s->batches, (struct batch){ 0 });
+        push(&last_of(&s->batches).spans,
+             (struct span){ block->insns + first, UINT64_MAX, MIN(block->count - first, LONGEST_SPAN) });
+    }
 }
 
 void schedule(struct pass_run *run)
 {
     struct program *prog = run->prog;
-    struct scheduler s = { .prog = prog };
+    struct schedule s = { .prog = prog };
     u64 *reserved = find_reservations(prog), insn_count = 1;
     u32_vec spellings = { 0 };
     if (!may_change(run, "schedule"))
@@ -285,12 +334,20 @@ void schedule(struct pass_run *run)
                 add_spans(&s, prog, block, &spellings);
                 insn_count += block->count;
             }
-    s.shift = __builtin_clzll(insn_count * COUNTERS_EACH);
-    s.counts = allocate((size_t)1 << (64 - s.shift), sizeof *s.counts);
-    for (int round = 0; round < ROUNDS; round++)
-        run_round(&s);
-    free(s.counts);
-    free(s.spans.at);
+    s.shift = MAX(__builtin_clzll(insn_count * COUNTERS_EACH + (1 << LINE_BITS)) - 32, LINE_BITS);
+    u16 *memory = reallocate(NULL, ((size_t)1 << (32 - s.shift)) + (1 << LINE_BITS), sizeof *memory);
+    s.counts = memory + -(uintptr_t)memory / sizeof *memory % (1 << LINE_BITS);
+    for (s.round = 0; s.round <= ROUNDS; s.round++) {
+        if (s.round)
+            count_pairs(&s);
+        parallel_for(s.batches.count, schedule_batch, &s);
+    }
+    for_each(batch, &s.batches) {
+        free(batch->spans.at);
+        free(batch->pairs.at);
+    }
+    free(memory);
+    free(s.batches.at);
     free(spellings.at);
     free(reserved);
 }

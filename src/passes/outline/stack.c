@@ -69,7 +69,7 @@ static u32 derived_row(struct program *prog, u32 site_row, int step, struct rule
 struct function *make_prologue(const struct text *text, const struct choice *choice)
 {
     struct program *prog = text->round->prog;
-    const struct position *site = &text->positions.at[choice->sites.at->start];
+    const struct position *site = &text->positions[choice->sites.at->start];
     unsigned holder = first_reg(prog->arch->temporaries);
     struct emitter code = { prog, .model = { .row = text->round->entry_row, .origin = site->insn->origin } };
     prog->arch->save_link(&code, holder);

@@ -1,18 +1,54 @@
 /* Spells a zone's code as a string of integers. It runs on across labels and branches; whether a repeat can really be
  * cut out is decided later, from what each position records. */
 #include "analysis/atomics.h"
-#include "analysis/graph.h"
-#include "analysis/reachable.h"
-#include "analysis/red_zone.h"
-#include "analysis/stack_arguments.h"
 #include "layout/layout.h"
 #include "passes/outline/outline.h"
 #include "support/bitset.h"
-#include "unwind/unwind.h"
 
-static bool is_direct_jump(const struct program *prog, const struct insn *insn)
+/* A letter first gets a code, which for most needs no table: its form if it has no target; after those, the block that
+ * it calls; after those, its id in `others`. Only the letters that stay get symbols. */
+struct speller {
+    const struct round *round;
+    struct text *text;
+    u32 first_call, first_other;
+    struct interner others;
+    u32 (*jump_forms)[2]; /* By form, where jumps have two lengths: the long one and the short. */
+    u32 *first_index;     /* By block: how many instructions of its function come before it. */
+    u64 *reserved, *has_short_branch;
+    u32_vec symbols; /* By code: one more than its symbol in this text, or 0. */
+};
+
+/* A hop takes the place of the target, as a kind that no pass meets. */
+struct other_letter {
+    u32 form;
+    target target;
+};
+
+struct speller *new_speller(struct round *round)
 {
-    return insn && form_of(prog, insn)->kind == INSN_JUMP && kind_of(insn->target) == TARGET_BLOCK;
+    struct program *prog = round->prog;
+    struct speller *s = allocate(1, sizeof *s);
+    *s = (struct speller){ round, .first_index = allocate(prog->blocks.count, sizeof(u32)),
+                           .has_short_branch = new_bitset(prog->blocks.count) };
+    u32 count = prog->arch->resize_jump ? prog->forms.count : 0;
+    s->jump_forms = allocate(count, sizeof *s->jump_forms);
+    for (u32 form = 1; form < count; form++)
+        for (int is_short = 0; is_short < 2 && prog->forms.at[form].kind == INSN_JUMP; is_short++)
+            s->jump_forms[form][is_short] = prog->arch->resize_jump(prog, form, is_short);
+    s->first_call = prog->forms.count;
+    s->first_other = s->first_call + prog->blocks.count;
+    return s;
+}
+
+void free_speller(struct speller *s)
+{
+    free_interner(&s->others);
+    free(s->jump_forms);
+    free(s->first_index);
+    free(s->reserved);
+    free(s->has_short_branch);
+    free(s->symbols.at);
+    free(s);
 }
 
 static bool reaches_from_anywhere(const struct program *prog, const struct block *block, const struct insn *insn)
@@ -21,31 +57,6 @@ static bool reaches_from_anywhere(const struct program *prog, const struct block
     return field->reach >= prog->arch->branch_reach || field->origin == FROM_ANCHOR ||
            field->origin == FROM_ANCHOR_PAGE || is_near_section(prog, block, insn->target, field->reach);
 }
-
-void count_references(struct round *round)
-{
-    struct program *prog = round->prog;
-    round->references = allocate(prog->blocks.count, 1);
-    round->is_pinned_label = find_labels_besides_jumps(prog);
-    for_each_function(function, prog) {
-        set_bit(round->is_pinned_label, function->first->id);
-        for_each_block(block, function) {
-            const struct insn *last = last_insn(block);
-            if (!is_direct_jump(prog, last))
-                continue;
-            round->references[last->target] += round->references[last->target] < MANY_REFERENCES - 1;
-            if (function->rigid)
-                set_bit(round->is_pinned_label, last->target);
-        }
-    }
-}
-
-struct speller {
-    struct text *text;
-    u32 *first_index; /* By block: how many instructions of its function come before it. */
-    u64 *has_short_branch;
-    u32_vec plain_symbols; /* By form, for instructions without a target: one more than the symbol. */
-};
 
 /* A jump gets into a body only as a hop. Layout can widen what leaves its result in a general register. */
 static bool can_move(const struct program *prog, const struct block *block, const struct insn *insn)
@@ -57,103 +68,73 @@ static bool can_move(const struct program *prog, const struct block *block, cons
             reaches_from_anywhere(prog, block, insn));
 }
 
+/* An unconditional jump more often ends a shared tail than lies inside a repeat. */
 static i32 hop_of(const struct speller *s, const struct block *block, u32 index)
 {
-    const struct program *prog = s->text->round->prog;
+    const struct program *prog = s->round->prog;
     const struct insn *insn = &block->insns[index];
-    const struct block *to = is_direct_jump(prog, insn) ? prog->blocks.at[insn->target] : NULL;
+    bool is_branch = is_direct_jump(prog, insn) && !is_terminator(form_of(prog, insn));
+    const struct block *to = is_branch ? prog->blocks.at[insn->target] : NULL;
     if (!to || to->function != block->function || !to->count)
         return 0;
-
-    /* An unconditional jump more often ends a shared tail than lies inside a repeat. */
     i64 hop = (i64)s->first_index[to->id] - (s->first_index[block->id] + index);
-    return hop >= -LONGEST_HOP && hop <= LONGEST_HOP && !is_terminator(form_of(prog, insn)) ? (i32)hop : 0;
+    return hop >= -LONGEST_HOP && hop <= LONGEST_HOP ? (i32)hop : 0;
 }
 
-static u32 symbol_for(struct speller *s, struct position *position, i32 hop)
+static u32 code_for(struct speller *s, const struct insn *insn, i32 hop)
 {
-    struct text *text = s->text;
-    const struct round *round = text->round;
-    const struct insn *insn = position->insn;
+    const struct round *round = s->round;
     const struct form *form = form_of(round->prog, insn);
-    struct letter letter = { insn->form, hop ? 0 : insn->target, hop };
-    if (form->kind == INSN_JUMP && is_terminator(form) && !hop) {
+    struct other_letter letter = { insn->form, hop ? make_target(TARGET_ORIGIN, hop + LONGEST_HOP) : insn->target };
+    if (form->kind == INSN_JUMP && is_terminator(form))
         letter.form = round->call;
-        position->flags |= IS_JUMP;
-    } else if (form->kind == INSN_JUMP && round->prog->arch->resize_jump) {
-        u32 resized = round->prog->arch->resize_jump(round->prog, insn->form, hop);
-        letter.form = resized ? resized : letter.form;
-    }
-    if (insn->target)
-        return intern(&text->letters, &letter, sizeof letter) - 1;
-    extend(&s->plain_symbols, insn->form + 1);
-    u32 *known = &s->plain_symbols.at[insn->form];
-    if (!*known)
-        *known = intern(&text->letters, &letter, sizeof letter);
-    return *known - 1;
+    else if (form->kind == INSN_JUMP && round->prog->arch->resize_jump && s->jump_forms[insn->form][hop != 0])
+        letter.form = s->jump_forms[insn->form][hop != 0];
+    if (!letter.target)
+        return letter.form;
+    if (letter.form == round->call && kind_of(letter.target) == TARGET_BLOCK)
+        return s->first_call + letter.target;
+    return s->first_other + intern(&s->others, &letter, sizeof letter);
+}
+
+static struct letter letter_for(const struct speller *s, u32 code)
+{
+    if (code < s->first_call)
+        return (struct letter){ .form = code };
+    if (code < s->first_other)
+        return (struct letter){ s->round->call, .target = code - s->first_call };
+    const struct other_letter *other = interned(&s->others, code - s->first_other)->key;
+    if (kind_of(other->target) == TARGET_ORIGIN)
+        return (struct letter){ other->form, .hop = (i32)id_of(other->target) - LONGEST_HOP };
+    return (struct letter){ other->form, .target = other->target };
 }
 
 static void separate(struct text *text)
 {
-    if (text->symbols.count && last_of(&text->symbols) == UNIQUE_SYMBOL)
-        return;
-    push(&text->symbols, UNIQUE_SYMBOL);
-    push(&text->positions, (struct position){ .flags = IS_TAKEN });
+    if (!text->symbols.count || last_of(&text->symbols) != UNIQUE_SYMBOL)
+        push(&text->symbols, UNIQUE_SYMBOL);
 }
 
-static void note_free_registers(const struct round *round, const struct block *block, struct position *positions)
-{
-    const struct program *prog = round->prog;
-    regset live = live_out(round->liveness, block);
-    for (u32 i = block->count; i--;) {
-        const struct insn *insn = &block->insns[i];
-        regset after = live;
-        live = live_before(round->liveness, insn, live);
-        u64 spares = (prog->arch->temporaries & ~live)[0];
-        positions[i] =
-            (struct position){ &block->insns[i], block->id, .spare = spares ? 63 - __builtin_clzll(spares) : NO_REG };
-        positions[i].flags = (has_reg(live, prog->arch->link_register) ? 0 : LINK_IS_DEAD) |
-                             (!insn->row || is_frameless(prog, insn->row) ? IS_FRAMELESS : 0) |
-                             (may_push_at(prog, round->red_zone, block, insn) ? 0 : IN_RED_ZONE) |
-                             (any_reg((live | after) & prog->arch->link_scratch) ? NEEDS_SCRATCH : 0);
-    }
-}
-
-static void spell_block(struct speller *s, const struct block *block, bool is_fallen_into)
+static void spell_block(struct speller *s, struct block *block, bool is_fallen_into)
 {
     struct text *text = s->text;
-    const struct round *round = text->round;
-    const struct program *prog = round->prog;
-    u32 start = text->positions.count;
-    extend(&text->positions, start + block->count);
-    struct position *positions = text->positions.at + start;
-    note_free_registers(round, block, positions);
-
-    bool is_pinned = test_bit(round->is_pinned_label, block->id);
-    positions->references = is_pinned || block->alignment ? MANY_REFERENCES : round->references[block->id];
-    if (!is_fallen_into && !is_pinned && !test_bit(s->has_short_branch, block->id))
-        positions->flags |= IS_BYPASSABLE;
-
-    bool is_reserved = test_bit(round->reserved, block->id);
-    preparation prepared = round->stack_arguments ? prepared_at(round->stack_arguments, block) : 0;
+    const struct program *prog = s->round->prog;
+    push(&text->passages, (struct passage){ block, text->symbols.count, .is_entered_by_long_branches = !is_fallen_into && !test_bit(s->has_short_branch, block->id) });
+    bool is_reserved = test_bit(s->reserved, block->id);
     for (u32 i = 0; i < block->count; i++) {
         const struct insn *insn = &block->insns[i];
         bool was_reserved = is_reserved;
         is_reserved = stays_reserved(form_of(prog, insn), is_reserved);
-        if (round->stack_arguments && passes_nothing_on_stack(round->stack_arguments, block, insn, &prepared) &&
-            !(prog->arch->linkage_size && (positions[i].flags & IS_FRAMELESS)))
-            positions[i].flags |= IS_SHIFTABLE;
         i32 hop = i + 1 == block->count ? hop_of(s, block, i) : 0;
-        u32 symbol = is_reserved || was_reserved || !can_move(prog, block, insn) ? UNIQUE_SYMBOL
-                                                                                 : symbol_for(s, &positions[i], hop);
-        push(&text->symbols, symbol);
+        u32 code = is_reserved || was_reserved || !can_move(prog, block, insn) ? UNIQUE_SYMBOL : code_for(s, insn, hop);
+        push(&text->symbols, code);
     }
+    last_of(&text->passages).end = text->symbols.count;
 }
 
 static void spell_function(struct speller *s, const struct function *function)
 {
-    const struct round *round = s->text->round;
-    const struct program *prog = round->prog;
+    const struct program *prog = s->round->prog;
     u32 index = 0;
     for_each_block(block, function) {
         s->first_index[block->id] = index;
@@ -177,61 +158,89 @@ static u64 pair_hash(const u32 *pair)
     return ((u64)pair[0] << 32 | pair[1]) * 0x9e3779b97f4a7c15;
 }
 
-static bool stands_alone(const struct text *text, u32 position)
+/* A bit for each position whose letter and the next also occur as a pair elsewhere. Hash collisions only set more. */
+static u64 *find_repeated_pairs(const u32 *codes, u32 count)
 {
-    const struct form *form = letter_form(text, position);
-    return form->size > text->round->call_size || form->kind == INSN_RETURN;
-}
-
-/* A letter that has no pair of neighbours in common with another is in no repeat worth having. Most are like that, so
- * dropping them makes the tree far smaller. Hash collisions only keep more. */
-static void drop_lone_letters(struct text *text)
-{
-    u32 count = text->symbols.count, *symbols = text->symbols.at;
     int shift = __builtin_clzll((u64)count * 8);
-    u64 *seen = new_bitset((u64)1 << (64 - shift)), *repeated = new_bitset((u64)1 << (64 - shift));
-    for (u32 i = 0; i + 1 < count; i++) {
-        u64 slot = pair_hash(symbols + i) >> shift;
-        if (symbols[i] != UNIQUE_SYMBOL && symbols[i + 1] != UNIQUE_SYMBOL && !claim_bit(seen, slot))
-            set_bit(repeated, slot);
-    }
+    u64 *sightings = new_bitset((u64)2 << (64 - shift)), *pairs = new_bitset(count); /* Two bits each: once, twice. */
 
-    u32 kept = 0;
-    bool pairs_with_previous = false;
-    for (u32 i = 0; i < count; i++) {
-        bool is_letter = symbols[i] != UNIQUE_SYMBOL;
-        bool pairs_with_next =
-            is_letter && symbols[i + 1] != UNIQUE_SYMBOL && test_bit(repeated, pair_hash(symbols + i) >> shift);
-        bool is_kept = pairs_with_previous || pairs_with_next || (is_letter && stands_alone(text, i));
-        pairs_with_previous = pairs_with_next;
-        if (!is_kept && kept && symbols[kept - 1] == UNIQUE_SYMBOL)
-            continue;
-        text->positions.at[kept] = is_kept ? text->positions.at[i] : (struct position){ .flags = IS_TAKEN };
-        symbols[kept++] = is_kept ? symbols[i] : UNIQUE_SYMBOL;
+    /* With no branch in these loops, many cache misses are under way at once. */
+    for (u32 i = 0; i + 1 < count; i++) {
+        u64 bit = pair_hash(codes + i) >> shift << 1, *word = &sightings[bit / 64];
+        u64 once = (u64)((codes[i] != UNIQUE_SYMBOL) & (codes[i + 1] != UNIQUE_SYMBOL)) << bit % 64;
+        *word |= once | (*word & once) << 1;
     }
-    text->symbols.count = text->positions.count = kept;
-    free(seen);
-    free(repeated);
+    for (u32 i = 0; i + 1 < count; i++) {
+        bool is_pair = (codes[i] != UNIQUE_SYMBOL) & (codes[i + 1] != UNIQUE_SYMBOL);
+        pairs[i / 64] |= (u64)(is_pair & test_bit(sightings, (pair_hash(codes + i) >> shift << 1) + 1)) << i % 64;
+    }
+    free(sightings);
+    return pairs;
 }
 
-void make_text(struct text *text)
+static bool stands_alone(const struct speller *s, u32 code)
 {
-    const struct program *prog = text->round->prog;
-    struct speller s = { text, allocate(prog->blocks.count, sizeof(u32)),
-                         .has_short_branch = new_bitset(prog->blocks.count) };
+    const struct form *form = code == UNIQUE_SYMBOL ? NULL : &s->round->prog->forms.at[letter_for(s, code).form];
+    return form && (form->size > s->round->call_size || form->kind == INSN_RETURN);
+}
+
+/* A letter that has no pair of neighbours in common with another is in no repeat worth having. Many are like that, so
+ * dropping them makes the tree far smaller. */
+static void drop_lone_letters(struct speller *s, struct text *text)
+{
+    u32 count = text->symbols.count, *codes = text->symbols.at, kept = 0, kept_passages = 0;
+    u64 *pairs = find_repeated_pairs(codes, count);
+    const struct passage *passage = text->passages.at, *end = passage + text->passages.count;
+    bool has_letters = false;
+    text->has_position = new_bitset(count);
+    for (u32 i = 0; i < count; i++) {
+        bool is_kept = test_bit(pairs, i) || (i && test_bit(pairs, i - 1)) || stands_alone(s, codes[i]);
+        has_letters |= is_kept;
+        if (is_kept || !kept || codes[kept - 1] != UNIQUE_SYMBOL) {
+            set_bit(text->has_position, i);
+            codes[kept++] = is_kept ? codes[i] : UNIQUE_SYMBOL;
+        }
+        if (passage < end && passage->end == i + 1) {
+            text->passages.at[kept_passages] = *passage++;
+            text->passages.at[kept_passages].end = kept;
+            kept_passages += has_letters;
+            has_letters = false;
+        }
+    }
+    text->symbols.count = kept;
+    text->passages.count = kept_passages;
+    free(pairs);
+}
+
+static void number_letters(struct speller *s, struct text *text)
+{
+    u32_vec codes = { 0 };
+    extend(&s->symbols, s->first_other + s->others.entries.count + 1);
+    for_each(symbol, &text->symbols) {
+        if (*symbol == UNIQUE_SYMBOL)
+            continue;
+        u32 *known = &s->symbols.at[*symbol];
+        if (!*known) {
+            push(&codes, *symbol);
+            *known = codes.count;
+        }
+        *symbol = *known - 1;
+    }
+    for_each(code, &codes) {
+        push(&text->letters, letter_for(s, *code));
+        s->symbols.at[*code] = 0;
+    }
+    free(codes.at);
+}
+
+void spell_text(struct speller *s, struct text *text)
+{
+    s->text = text;
+    s->reserved = s->reserved ? s->reserved : find_reservations(s->round->prog);
     separate(text);
     for (const struct function *function = text->first; function != text->last->next; function = function->next)
         if (!function->rigid)
-            spell_function(&s, function);
-    drop_lone_letters(text);
-    free(s.first_index);
-    free(s.has_short_branch);
-    free(s.plain_symbols.at);
-}
-
-void free_text(struct text *text)
-{
-    free(text->symbols.at);
-    free(text->positions.at);
-    free_interner(&text->letters);
+            spell_function(s, function);
+    drop_lone_letters(s, text);
+    number_letters(s, text);
 }

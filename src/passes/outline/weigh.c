@@ -41,9 +41,12 @@ struct scales {
     struct choice best, trial;
 };
 
-struct scales *new_scales(void)
+struct scales *new_scales(const struct text *text)
 {
-    return allocate(1, sizeof(struct scales));
+    struct scales *s = allocate(1, sizeof *s);
+    s->text = text;
+    s->round = text->round;
+    return s;
 }
 
 void free_scales(struct scales *s)
@@ -78,7 +81,8 @@ static bool add_growth(const struct scales *s, u32 form, enum body_kind kind, u1
 
 static void follow_hops(struct scales *s)
 {
-    int open[LONGEST_REPEAT + 2] = { 0 }; /* Its running sum counts the hops that a cut would sever. */
+    int open[LONGEST_REPEAT + 2]; /* Its running sum counts the hops that a cut would sever. */
+    memset(open, 0, (s->depth + 2) * sizeof *open);
     for (u32 i = 0; i < s->depth; i++) {
         i32 hop = letter_at(s->text, s->model + i)->hop;
         i64 to = (i64)i + hop;
@@ -128,13 +132,18 @@ static void measure_prefixes(struct scales *s)
 
         /* The frame puts back what it saved, which the body must therefore leave alone. */
         if (any_reg(s->round->link_writes) &&
-            any_reg(may_write(s->round->liveness, s->text->positions.at[s->model + i].insn) & s->round->link_writes))
+            any_reg(may_write(s->round->liveness, s->text->positions[s->model + i].insn) & s->round->link_writes))
             p->can_rebase = false;
         if (!add_growth(s, letter->form, BODY_PLAIN, &p->growth))
             s->callable = i;
         p->can_rebase = p->can_rebase && add_growth(s, letter->form, BODY_FRAMED, &p->framed_growth);
     }
     follow_hops(s);
+}
+
+static u32 free_length(const struct text *text, u32 start, u32 most)
+{
+    return next_bit(text->taken, start, start + most) - start;
 }
 
 static bool is_foreign_label(const struct scales *s, const struct position *site, u32 i)
@@ -146,42 +155,41 @@ static bool is_foreign_label(const struct scales *s, const struct position *site
 static u32 callable_length(const struct scales *s, u32 start)
 {
     const struct program *prog = s->round->prog;
-    const struct position *site = &s->text->positions.at[start];
-    if (site->flags & (IS_TAKEN | IS_HOST))
+    const struct position *site = &s->text->positions[start];
+    if (s->is_prologue && (site->row != s->round->entry_row || site->spare == NO_REG))
         return 0;
-    if (s->is_prologue && (site->insn->row != s->round->entry_row || site->spare == NO_REG))
-        return 0;
-    regset needed = s->is_prologue ? NO_REGS : unwinder_needs(prog, site->insn);
-    u32 region = 0;
+    regset needed = s->is_prologue ? NO_REGS : prog->row_needs.at[site->row];
+    const struct insn *handled = NULL;
+    u32 free = free_length(s->text, start, s->callable);
     bool needs_scratch = false;
-    for (u32 i = 0; i < s->callable; i++) {
+    for (u32 i = 0; i < free; i++) {
         const struct prefix *p = &s->prefixes[i + 1];
         needs_scratch |= site[i].flags & NEEDS_SCRATCH;
         if (needs_scratch && p[-1].calls)
             return i;
-        if ((site[i].flags & (IS_TAKEN | IS_HOST | IS_JUMP | IN_RED_ZONE)) || is_foreign_label(s, site, i) ||
+        if ((site[i].flags & (IS_HOST | IS_JUMP | IN_RED_ZONE)) || is_foreign_label(s, site, i) ||
             any_reg(p->writes & needed))
             return i;
-        const struct insn *insn = site[i].insn;
-        if (s->is_prologue && !has_depth(prog, insn->row, p[-1].depth))
+        u32 row = site[i].row;
+        if (s->is_prologue && !has_depth(prog, row, p[-1].depth))
             return i;
-        if (insn->region && may_throw(prog, form_of(prog, insn))) {
-            if (region && !same_handling(prog, region, insn->region))
+        if (site[i].flags & HAS_HANDLING) {
+            if (handled && !same_handling(prog, handled->region, site[i].insn->region))
                 return i;
-            region = insn->region;
+            handled = site[i].insn;
         }
         if (p->calls == p[-1].calls)
             continue;
-        if (!(site->flags & LINK_IS_DEAD) || !insn->row != !site->insn->row ||
-            (insn->row && row_of(prog, insn->row)->args_size != row_of(prog, site->insn->row)->args_size))
+        if (!(site->flags & LINK_IS_DEAD) || !row != !site->row ||
+            (row != site->row && row_of(prog, row)->args_size != row_of(prog, site->row)->args_size))
             return i;
         /* The first row may keep the return address in a register that the callee overwrites. */
-        if (any_reg(needed & ~prog->arch->preserved & ~unwinder_needs(prog, insn)))
+        if (any_reg(needed & ~prog->arch->preserved & ~prog->row_needs.at[row]))
             return i;
         if (!(site[i].flags & IS_SHIFTABLE))
             return i + 1;
     }
-    return s->callable;
+    return free;
 }
 
 static bool ends_in_call(const struct scales *s, u32 length)
@@ -191,7 +199,7 @@ static bool ends_in_call(const struct scales *s, u32 length)
 
 static u32 framed_length(const struct scales *s, u32 start, u32 length)
 {
-    const struct position *site = &s->text->positions.at[start];
+    const struct position *site = &s->text->positions[start];
     if (!length || !ends_in_call(s, length))
         return length;
     bool can_frame = site[length - 1].flags & IS_SHIFTABLE;
@@ -284,7 +292,7 @@ static bool choose_site(const struct scales *s, const struct position *site, u32
     bool needs_frame = p->may_fault && (site->flags & IS_FRAMELESS);
     *kind = SITE_CALL;
     if (site->flags & LINK_IS_DEAD)
-        return !prog->arch->linkage_size || !site->insn->row || !(site->flags & IS_FRAMELESS) ||
+        return !prog->arch->linkage_size || !site->row || !(site->flags & IS_FRAMELESS) ||
                !p[-(int)ends_in_jump(s, length)].may_fault;
     if (p->size <= s->round->call_size + s->round->park_size || length < 3)
         return false;
@@ -319,7 +327,7 @@ static bool overlaps_trial(const struct choice *trial, u32 start)
 /* `added` instructions will run each time that the site does. */
 static void offer_site(struct scales *s, struct site site, u32 size, u32 added)
 {
-    float heat = s->round->prog->blocks.at[s->text->positions.at[site.start].block]->heat;
+    float heat = s->text->positions[site.start].heat;
     float benefit = (float)s->trial.size - (float)size - heat * (float)added;
     if (s->trial.kind == BODY_PROLOGUE)
         benefit += (float)saved_rows_size(s, s->trial.length);
@@ -331,7 +339,7 @@ static void offer_site(struct scales *s, struct site site, u32 size, u32 added)
 
 static void offer_jump(struct scales *s, u32 start, u32 added)
 {
-    bool is_free = s->text->positions.at[start].flags & IS_BYPASSABLE;
+    bool is_free = s->text->positions[start].flags & IS_BYPASSABLE;
     offer_site(s, (struct site){ start, SITE_JUMP }, is_free ? 0 : s->round->jump_size, is_free ? 0 : added);
 }
 
@@ -351,12 +359,13 @@ static void end_trial(struct scales *s)
 static bool is_plain_code(const struct scales *s, u32 start, u32 length, u32 row, bool is_host)
 {
     const struct program *prog = s->round->prog;
-    const struct position *site = &s->text->positions.at[start];
+    const struct position *site = &s->text->positions[start];
+    if (free_length(s->text, start, length) < length)
+        return false;
     for (u32 i = 0; i < length; i++) {
-        if ((site[i].flags & IS_TAKEN) || (!is_host && ((site[i].flags & IS_HOST) || is_foreign_label(s, site, i))))
+        if (!is_host && ((site[i].flags & IS_HOST) || is_foreign_label(s, site, i)))
             return false;
-        const struct insn *insn = site[i].insn;
-        if ((row && insn->row != row) || (!passes_through(prog, insn->region) && may_throw(prog, form_of(prog, insn))))
+        if ((row && site[i].row != row) || ((site[i].flags & HAS_HANDLING) && !passes_through(prog, site[i].insn->region)))
             return false;
     }
     return true;
@@ -373,9 +382,9 @@ static u32 find_called_host(const struct scales *s, u32 length, enum body_kind k
 {
     const struct text *text = s->text;
     for_each(start, &s->starts) {
-        const struct position *end = &text->positions.at[*start + length];
+        const struct position *end = &text->positions[*start + length];
         bool fits = kind == BODY_THUNK ? (end[-1].flags & IS_JUMP) && !s->prefixes[length].hops_to_end
-                                       : !(end->flags & IS_TAKEN) && end->insn->form == s->round->ret;
+                                       : !test_bit(text->taken, *start + length) && end->row == s->round->entry_row && end->insn->form == s->round->ret;
         if (fits && kind != BODY_FRAMED &&
             is_plain_code(s, *start, length + (kind == BODY_PLAIN), s->round->entry_row, true))
             return *start;
@@ -398,7 +407,7 @@ static void weigh_calls(struct scales *s, u32 length, enum body_kind kind)
     u32 added = (s->trial.thunk.guard != 0) + (ends_in_jump(s, length) ? !feeds : 2) +
                 (kind == BODY_FRAMED || kind == BODY_PROLOGUE ? 2 : 0);
     for_each(occurrence, &s->occurrences) {
-        const struct position *at = &s->text->positions.at[occurrence->start];
+        const struct position *at = &s->text->positions[occurrence->start];
         struct site site = { .start = occurrence->start };
         if (overlaps_trial(&s->trial, site.start))
             continue;
@@ -416,7 +425,8 @@ static void weigh_calls(struct scales *s, u32 length, enum body_kind kind)
 
 static void weigh_best_length(struct scales *s, u32 shortest)
 {
-    u32 able[LONGEST_REPEAT + 2] = { 0 }; /* How many occurrences could take each length. */
+    u32 able[LONGEST_REPEAT + 2]; /* How many occurrences could take each length. */
+    memset(able, 0, (s->callable + 2) * sizeof *able);
     for_each(occurrence, &s->occurrences)
         able[usable_length(s, occurrence)]++;
 
@@ -443,10 +453,13 @@ static void weigh_best_length(struct scales *s, u32 shortest)
 /* Shorter prefixes than `shortest` are the parent node's business. */
 static void weigh_called_bodies(struct scales *s, u32 shortest)
 {
+    enum { AHEAD = 8 };
     s->occurrences.count = 0;
     for_each(start, &s->starts) {
+        if (start + AHEAD < s->starts.at + s->starts.count)
+            __builtin_prefetch(&s->text->positions[start[AHEAD]]);
         struct occurrence occurrence = { *start, .length = callable_length(s, *start) };
-        if (occurrence.length >= shortest || (s->text->positions.at[*start + s->depth - 1].flags & IS_JUMP))
+        if (occurrence.length >= shortest || (s->text->positions[*start + s->depth - 1].flags & IS_JUMP))
             push(&s->occurrences, occurrence);
     }
     weigh_best_length(s, shortest);
@@ -464,9 +477,9 @@ static int compare_tails(const void *a, const void *b)
 
 static bool have_same_rows(const struct scales *s, u32 a, u32 b)
 {
-    const struct position *positions = s->text->positions.at;
+    const struct position *positions = s->text->positions;
     for (u32 i = 0; i < s->depth; i++)
-        if (positions[a + i].insn->row != positions[b + i].insn->row)
+        if (positions[a + i].row != positions[b + i].row)
             return false;
     return true;
 }
@@ -477,10 +490,10 @@ static void weigh_tail_group(struct scales *s, const struct occurrence *first, c
     const struct occurrence *host = first;
     float best = -2;
     for (const struct occurrence *o = first; o < end; o++) {
-        const struct position *at = &s->text->positions.at[o->start];
+        const struct position *at = &s->text->positions[o->start];
         float merit = !o->length                  ? INFINITY
                       : at->flags & IS_BYPASSABLE ? -1
-                                                  : s->round->prog->blocks.at[at->block]->heat;
+                                                  : at->heat;
         if (merit > best) {
             best = merit;
             host = o;
@@ -505,7 +518,7 @@ static void weigh_tails(struct scales *s)
         return;
     s->occurrences.count = 0;
     for_each(start, &s->starts) {
-        const struct position *site = &s->text->positions.at[*start];
+        const struct position *site = &s->text->positions[*start];
         if ((may_be_jump && !(site[s->depth - 1].flags & IS_JUMP)) || !is_plain_code(s, *start, s->depth, 0, true))
             continue;
 
@@ -514,7 +527,7 @@ static void weigh_tails(struct scales *s)
             continue;
         struct occurrence tail = { *start, .length = is_plain_code(s, *start, s->depth, 0, false) ? s->depth : 0 };
         for (u32 i = 0; i < s->depth; i++)
-            tail.rows = tail.rows * 1000003 + site[i].insn->row;
+            tail.rows = tail.rows * 1000003 + site[i].row;
         push(&s->occurrences, tail);
     }
     sort(&s->occurrences, compare_tails);
@@ -527,20 +540,17 @@ static void weigh_tails(struct scales *s)
     }
 }
 
-const struct choice *weigh_repeat(struct scales *s, const struct text *text, const struct suffix_tree *tree,
-                                  const struct suffix_node *node)
+const struct choice *weigh_repeat(struct scales *s, const struct suffix_node *node)
 {
-    s->text = text;
-    s->round = text->round;
+    const struct text *text = s->text;
     s->best.benefit = 0;
     s->starts.count = 0;
-    for (const u32 *leaf = tree->leaves + node->first_leaf; leaf < tree->leaves + node->first_leaf + node->leaf_count;
-         leaf++)
-        if (!((text->positions.at[*leaf].flags | text->positions.at[*leaf + node->parent_depth].flags) & IS_TAKEN))
+    for (const u32 *leaf = text->leaves + node->first_leaf; leaf < text->leaves + node->first_leaf + node->leaf_count; leaf++)
+        if (free_length(text, *leaf, node->parent_depth + 1) > node->parent_depth)
             push(&s->starts, *leaf);
     if (s->starts.count < 2)
         return NULL;
-    sort(&s->starts, compare_u32);
+    sort_numbers(&s->starts);
 
     s->model = s->starts.at[0];
     s->depth = MIN(node->depth, LONGEST_REPEAT);
