@@ -2,6 +2,9 @@
 
 #include "ir/slices.h"
 #include "support/bitset.h"
+#include "unwind/unwind.h"
+
+enum { STEP = 6, MOST_PREFETCHED = 48 };
 
 /* The edges of node n start at to[first[n]] and end with a 0. A node that is not in the graph has a `first` of 0. */
 struct edges {
@@ -19,20 +22,21 @@ static void list_dependencies(void *context, const struct slice *slice)
     const struct listing *listing = context;
     const struct program *prog = listing->prog;
     u32_vec list = { 0 };
-    block_vec successors = { 0 };
-    for_each_function_in(function, slice)
-        for_each_block(block, function) {
-            push(&list, block->id);
-            find_successors(prog, block, &successors);
-            for_each(successor, &successors)
-                push(&list, (*successor)->id);
-            for_each_insn(insn, block)
-                if (branch_target_id(prog, insn) && is_call(form_of(prog, insn)))
-                    push(&list, insn->target);
-            push(&list, 0);
+    for_each_function_in(function, slice) for_each_block(block, function)
+    {
+        push(&list, block->id);
+        struct exits exits = exits_of(prog, block);
+        for (u32 exit; (exit = next_exit(&exits));)
+            push(&list, exit);
+        for_each_insn(insn, block) {
+            if (branch_target_id(prog, insn) && is_call(form_of(prog, insn)))
+                push(&list, insn->target);
+            if (landing_pad_id(prog, insn) && may_throw(prog, form_of(prog, insn)))
+                push(&list, landing_pad_id(prog, insn));
         }
+        push(&list, 0);
+    }
     listing->by_slice[slice->index] = list;
-    free(successors.at);
 }
 
 static struct edges find_dependencies(const struct program *prog)
@@ -98,24 +102,30 @@ static struct dependents find_dependents(struct edges *edges, const u32_vec *ord
     return back;
 }
 
-/* We know the order long before, and the blocks lie all over memory. */
-static void prefetch_after(const struct program *prog, const u32_vec *order, u32 rank)
+/* We know the order long before, and what a block needs lies all over memory. Each step needs the one before. */
+static void prefetch_after(const struct program *prog, const struct backward_problem *problem, const u32 *next)
 {
-    enum { FOR_POINTER = 24, FOR_BLOCK = 16, FOR_CODE = 8 };
-    if (rank + FOR_POINTER >= order->count)
-        return;
-    __builtin_prefetch(&prog->blocks.at[order->at[rank + FOR_POINTER]]);
-    const struct block *block = prog->blocks.at[order->at[rank + FOR_BLOCK]];
+    const u8 *values = problem->values;
+    __builtin_prefetch(&prog->blocks.at[next[4 * STEP]]);
+    const struct block *block = prog->blocks.at[next[3 * STEP]];
     __builtin_prefetch(block);
     __builtin_prefetch(&block->alignment);
-    block = prog->blocks.at[order->at[rank + FOR_CODE]];
+
+    block = prog->blocks.at[next[2 * STEP]];
     __builtin_prefetch(block->function);
-    __builtin_prefetch(block->insns);
-    __builtin_prefetch(block->insns + block->count / 2);
-    __builtin_prefetch(block->insns + block->count);
+    __builtin_prefetch(block->next);
+    __builtin_prefetch(values + block->id * problem->value_size);
+    for (u32 i = 0; i < MIN(block->count, MOST_PREFETCHED) + 2; i += 3)
+        __builtin_prefetch(block->insns + MIN(i, block->count));
+
+    block = prog->blocks.at[next[STEP]];
+    for (const struct insn *insn = block->insns; insn < block->insns + MIN(block->count, MOST_PREFETCHED); insn++) {
+        __builtin_prefetch(form_of(prog, insn));
+        __builtin_prefetch(values + (kind_of(insn->target) == TARGET_BLOCK ? insn->target : 0) * problem->value_size);
+    }
 }
 
-void solve_backward(const struct program *prog, bool (*update)(void *context, const struct block *block), void *context)
+void solve_backward(const struct program *prog, struct backward_problem problem)
 {
     enum { NEAR = 512 }; /* We go back this far at once, so that a loop settles while it is in the cache. */
     struct edges dependencies = find_dependencies(prog);
@@ -131,10 +141,11 @@ void solve_backward(const struct program *prog, bool (*update)(void *context, co
         restart = order.count;
         for (u32 rank, next = start, reached = 0; (rank = next_bit(stale, next, order.count)) < order.count;) {
             next = rank + 1;
+            if (rank > reached && rank + 4 * STEP < order.count)
+                prefetch_after(prog, &problem, order.at + rank);
             reached = MAX(reached, rank);
             clear_bit(stale, rank);
-            prefetch_after(prog, &order, rank);
-            if (!update(context, prog->blocks.at[order.at[rank]]))
+            if (!problem.update(problem.context, prog->blocks.at[order.at[rank]]))
                 continue;
             for (u32 edge = dependents.first[rank]; edge < dependents.first[rank + 1]; edge++) {
                 u32 dependent = dependents.ranks[edge];

@@ -20,6 +20,7 @@ struct liveness {
         regset returned, writes;
     } *functions;
     struct transfer unknown;
+    u64 *may_save; /* By block, for named uses. */
 };
 
 static struct transfer either(struct transfer a, struct transfer b)
@@ -32,6 +33,14 @@ static struct transfer transfer_of(const struct liveness *lv, u32 block)
     return block < lv->block_count ? lv->blocks[block] : (struct transfer){ ALL_REGS, ALL_REGS };
 }
 
+void prefetch_liveness(const struct liveness *lv, const struct block *block)
+{
+    for_each_insn(insn, block) {
+        __builtin_prefetch(form_of(lv->prog, insn));
+        __builtin_prefetch(&lv->blocks[insn->target < lv->block_count ? insn->target : 0]);
+    }
+}
+
 static struct transfer callee_of(const struct liveness *lv, const struct insn *call)
 {
     u32 id = branch_target_id(lv->prog, call);
@@ -39,15 +48,16 @@ static struct transfer callee_of(const struct liveness *lv, const struct insn *c
         return lv->unknown;
     struct transfer transfer = transfer_of(lv, id);
 
-    /* Saving a register is no use of what it holds. Fragments of functions are one block, and save nothing. */
-    if (lv->only_named && lv->prog->blocks.at[id]->next && !is_generated(lv->prog->blocks.at[id]->function)) {
+    /* Saving a register is no use of what it holds. */
+    if (lv->only_named && id < lv->block_count && test_bit(lv->may_save, id)) {
         transfer.reads &= ~lv->prog->arch->preserved;
         transfer.keeps |= lv->prog->arch->preserved;
     }
     return transfer;
 }
 
-static inline __attribute__((always_inline)) struct transfer step(const struct liveness *lv, const struct insn *insn, struct transfer after)
+static inline __attribute__((always_inline)) struct transfer step(const struct liveness *lv, const struct insn *insn,
+                                                                  struct transfer after)
 {
     const struct program *prog = lv->prog;
     const struct form *form = form_of(prog, insn);
@@ -112,7 +122,7 @@ typedef vec(struct link) link_vec;
 struct linker {
     struct liveness *lv;
     link_vec *by_slice;
-    u32 *owners;                    /* The function of each block. */
+    u32 *owners;                    /* By block: one more than the id of its function. */
     bool *restores_stack, *escapes; /* By function. */
 };
 
@@ -135,8 +145,16 @@ static void add_link(link_vec *links, struct link link)
     push(links, link);
 }
 
-static void link_block(struct liveness *lv, const struct block *block, link_vec *links, block_vec *exits)
+/* The owner of another function's block may not be known yet, but then neither is it ours. */
+static void link_exit(const struct linker *linker, link_vec *links, struct link link)
 {
+    if (__atomic_load_n(&linker->owners[link.to], __ATOMIC_RELAXED) != link.from + 1)
+        add_link(links, link);
+}
+
+static void link_block(const struct linker *linker, const struct block *block, link_vec *links)
+{
+    struct liveness *lv = linker->lv;
     const struct program *prog = lv->prog;
     const struct function *function = block->function;
     regset writes = NO_REGS, all_if_rigid = function->rigid && function->kind != FUNCTION_PLT ? ALL_REGS : NO_REGS;
@@ -144,17 +162,21 @@ static void link_block(struct liveness *lv, const struct block *block, link_vec 
     if (jumps_to_unknown(prog, block) || block->is_data)
         writes |= ~prog->arch->preserved;
 
-    find_successors(prog, block, exits);
-    for_each(exit, exits)
-        if ((*exit)->function != function)
-            add_link(links, (struct link){ function->id, (*exit)->id, all_if_rigid, ALL_REGS, ALL_REGS });
+    struct exits exits = exits_of(prog, block);
+    for (u32 exit; (exit = next_exit(&exits));)
+        link_exit(linker, links, (struct link){ function->id, exit, all_if_rigid, ALL_REGS, ALL_REGS });
     for (u32 i = block->count; i--;) {
         const struct insn *insn = &block->insns[i];
         const struct form *form = form_of(prog, insn);
         u32 callee = is_call(form) ? branch_target_id(prog, insn) : 0;
-        writes |= (form->writes & unrestored_at(prog, insn)) | (is_call(form) && !callee ? ~prog->arch->preserved : NO_REGS);
+        writes |=
+            (form->writes & unrestored_at(prog, insn)) | (is_call(form) && !callee ? ~prog->arch->preserved : NO_REGS);
+        if (landing_pad_id(prog, insn) && may_throw(prog, form))
+            link_exit(linker, links,
+                      (struct link){ function->id, landing_pad_id(prog, insn), all_if_rigid, ALL_REGS, ALL_REGS });
         if (callee)
-            add_link(links, (struct link){ function->id, callee, t.reads | all_if_rigid, t.keeps, unrestored_at(prog, insn) });
+            add_link(links,
+                     (struct link){ function->id, callee, t.reads | all_if_rigid, t.keeps, unrestored_at(prog, insn) });
         t = step(lv, insn, t);
     }
     lv->functions[function->id].writes |= writes;
@@ -175,11 +197,14 @@ static void link_slice(void *context, const struct slice *slice)
     const struct linker *linker = context;
     struct liveness *lv = linker->lv;
     link_vec links = { 0 };
-    block_vec exits = { 0 };
-    for_each_function_in(function, slice) {
+    for_each_function_in(function, slice)
+    {
         for_each_block(block, function) {
-            link_block(lv, block, &links, &exits);
-            linker->owners[block->id] = function->id;
+            prefetch_liveness(lv, block);
+            __atomic_store_n(&linker->owners[block->id], function->id + 1, __ATOMIC_RELAXED);
+        }
+        for_each_block(block, function) {
+            link_block(linker, block, &links);
             linker->escapes[function->id] |= block->escapes || block->is_label;
         }
         linker->restores_stack[function->id] = tracks_stack(lv->prog, function);
@@ -187,7 +212,6 @@ static void link_slice(void *context, const struct slice *slice)
             lv->functions[function->id].writes &= ~reg_bit(lv->prog->arch->stack_pointer);
     }
     linker->by_slice[slice->index] = links;
-    free(exits.at);
 }
 
 /* Those of `passes` that are in one function's set join another's. */
@@ -245,7 +269,8 @@ static void spread(const struct linker *linker, bool is_upwards)
         u32 from = queue.at[next];
         regset source = *spreading_set(lv, from, is_upwards);
         clear_bit(is_waiting, from);
-        for (const struct channel *c = channels.at + channels.first[from]; c < channels.at + channels.first[from + 1]; c++) {
+        for (const struct channel *c = channels.at + channels.first[from]; c < channels.at + channels.first[from + 1];
+             c++) {
             regset *set = spreading_set(lv, c->to, is_upwards), more = source & c->passes & ~*set;
             *set |= more;
             if (any_reg(more) && claim_bit(is_waiting, c->to))
@@ -267,7 +292,8 @@ static void summarize_functions(struct liveness *lv)
     for_each_slice(prog, link_slice, &linker);
     for (const link_vec *links = linker.by_slice; links < end; links++)
         for_each(link, links) {
-            link->to = linker.owners[link->to];
+            assert(linker.owners[link->to]);
+            link->to = linker.owners[link->to] - 1;
             lv->functions[link->to].returned |= link->reads;
         }
     spread(&linker, true);
@@ -286,6 +312,16 @@ static void summarize_functions(struct liveness *lv)
     free(linker.escapes);
 }
 
+/* Fragments of functions are one block, and save nothing. */
+static u64 *find_savers(const struct program *prog)
+{
+    u64 *may_save = new_bitset(prog->blocks.count);
+    for_each_function(function, prog)
+        for (const struct block *block = function->first; block->next && !is_generated(function); block = block->next)
+            set_bit(may_save, block->id);
+    return may_save;
+}
+
 static struct liveness *compute(const struct program *prog, bool only_named, bool is_strong)
 {
     struct liveness *lv = allocate(1, sizeof *lv);
@@ -294,9 +330,10 @@ static struct liveness *compute(const struct program *prog, bool only_named, boo
                                          : (struct transfer){ ~arch->never_passed, ~arch->never_kept };
     *lv =
         (struct liveness){ prog, only_named, is_strong, prog->blocks.count, prog->function_count, .unknown = unknown };
-    lv->blocks = allocate(lv->block_count, sizeof *lv->blocks);
+    lv->blocks = memset(allocate_lines(lv->block_count, sizeof *lv->blocks), 0, lv->block_count * sizeof *lv->blocks);
     lv->functions = allocate(lv->function_count, sizeof *lv->functions);
-    solve_backward(prog, update_block, lv);
+    lv->may_save = only_named ? find_savers(prog) : NULL;
+    solve_backward(prog, (struct backward_problem){ update_block, lv, lv->blocks, sizeof *lv->blocks });
     summarize_functions(lv);
     return lv;
 }
@@ -320,6 +357,7 @@ void free_liveness(struct liveness *lv)
 {
     free(lv->blocks);
     free(lv->functions);
+    free(lv->may_save);
     free(lv);
 }
 

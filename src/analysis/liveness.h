@@ -28,6 +28,9 @@ void free_liveness(struct liveness *liveness);
 /* From now on everything is live at the start of the block, as at that of a new one. */
 void forget_block(struct liveness *liveness, const struct block *block);
 
+/* Has what it takes to step through the block brought into the cache. */
+void prefetch_liveness(const struct liveness *liveness, const struct block *block);
+
 regset live_in(const struct liveness *liveness, const struct block *block);
 
 /* After the last instruction, whichever way it goes. */

@@ -36,7 +36,8 @@ static void find_named_by(const struct search *s, const struct block *block)
 {
     const struct program *prog = s->prog;
     for_each_insn(insn, block) {
-        if (insn->target && !(s->skips_jumps && kind_of(insn->target) == TARGET_BLOCK && form_of(prog, insn)->kind == INSN_JUMP))
+        if (insn->target &&
+            !(s->skips_jumps && kind_of(insn->target) == TARGET_BLOCK && form_of(prog, insn)->kind == INSN_JUMP))
             find_target(s, insn->target);
         find(s, landing_pad_id(prog, insn));
     }
@@ -92,7 +93,8 @@ static void find_fixed_parts(const struct search *s, const struct function *func
 static void search_from_roots(void *context, const struct slice *slice)
 {
     const struct search *s = context;
-    for_each_function_in(function, slice) {
+    for_each_function_in(function, slice)
+    {
         bool has_root = false;
         if (is_root(function))
             find(s, function->first->id);
@@ -115,9 +117,7 @@ u64 *find_reachable(const struct program *prog, const u64 *roots)
 
     u32_vec work = { 0 };
     u64 *found_functions = new_bitset(prog->function_count);
-    for_each_bit(id, s.found, prog->blocks.count)
-        if (!roots || !test_bit(roots, id))
-            push(&work, id);
+    for_each_bit(id, s.found, prog->blocks.count) if (!roots || !test_bit(roots, id)) push(&work, id);
     s.work = &work;
     while (work.count) {
         const struct block *block = prog->blocks.at[pop(&work)];
@@ -133,9 +133,7 @@ u64 *find_reachable(const struct program *prog, const u64 *roots)
 
 static void find_labels_in(void *context, const struct slice *slice)
 {
-    for_each_function_in(function, slice)
-        for_each_block(block, function)
-            find_named_by(context, block);
+    for_each_function_in(function, slice) for_each_block(block, function) find_named_by(context, block);
 }
 
 static u64 *search_labels(const struct program *prog, bool skips_jumps)

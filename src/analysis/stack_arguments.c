@@ -229,7 +229,7 @@ struct stack_arguments *find_stack_arguments(const struct program *prog)
     struct stack_arguments *s = allocate(1, sizeof *s);
     *s = (struct stack_arguments){ prog, allocate(prog->blocks.count, 1), allocate(prog->blocks.count, 1),
                                    .may_load_setjmp = new_bitset(prog->function_count) };
-    solve_backward(prog, update_summary, s);
+    solve_backward(prog, (struct backward_problem){ update_summary, s, s->summaries, sizeof *s->summaries });
     spread_preparations(s);
     return s;
 }

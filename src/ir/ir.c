@@ -3,11 +3,25 @@
 #include "arch.h"
 #include "unwind/unwind.h"
 
+/* Each form has a cache line to itself. */
+static void add_form(struct program *prog, struct form form)
+{
+    if (prog->forms.count == prog->forms.capacity) {
+        struct form *old = prog->forms.at;
+        prog->forms.capacity = 2 * prog->forms.capacity + 256;
+        prog->forms.at = allocate_lines(prog->forms.capacity, sizeof form);
+        if (old)
+            memcpy(prog->forms.at, old, prog->forms.count * sizeof form);
+        free(old);
+    }
+    push(&prog->forms, form);
+}
+
 void init_program(struct program *prog)
 {
     /* Id 0 means "none" everywhere. */
     push(&prog->blocks, NULL);
-    push(&prog->forms, (struct form){ 0 });
+    add_form(prog, (struct form){ 0 });
     push(&prog->place_blocks, 0);
     push(&prog->row_needs, NO_REGS);
     push(&prog->regions, (struct region){ 0 });
@@ -30,7 +44,7 @@ static u32 intern_key(struct program *prog, const struct form_key *key)
         form.kind = INSN_DATA;
     else
         prog->arch->describe(&form);
-    push(&prog->forms, form);
+    add_form(prog, form);
     return id;
 }
 
@@ -82,7 +96,7 @@ target input_target(struct program *prog, struct place place)
 
 struct function *new_function(struct program *prog, struct section *section, enum function_kind kind)
 {
-    struct function *function = arena_allocate(&prog->arena, sizeof *function);
+    struct function *function = arena_allocate(&prog->function_arena, sizeof *function);
     *function = (struct function){ .section = section, .id = prog->function_count++, .kind = kind };
     return function;
 }
@@ -91,7 +105,7 @@ struct block *new_block(struct program *prog, struct function *function, struct 
 {
     static struct insn no_insns[1];
     struct block **link = previous ? &previous->next : &function->first;
-    struct block *block = arena_allocate(&prog->arena, sizeof *block);
+    struct block *block = arena_allocate(&prog->block_arena, sizeof *block);
     *block = (struct block){ .insns = no_insns, .next = *link, .function = function, .id = prog->blocks.count };
     push(&prog->blocks, block);
     return *link = block;

@@ -137,7 +137,7 @@ struct symbol_ref {
 struct program {
     struct elf_file elf;
     const struct arch *arch;
-    struct arena arena;
+    struct arena arena, block_arena, function_arena; /* Apart, so that walking a list reads memory in order. */
 
     struct function *functions;
     u32 function_count;         /* Ids are below this. */
@@ -221,6 +221,20 @@ static inline const struct place *target_place(const struct program *prog, targe
 static inline const struct form *form_of(const struct program *prog, const struct insn *insn)
 {
     return &prog->forms.at[insn->form];
+}
+
+/* Work that branches on each form waits for each cache miss in turn, unless this has asked for them all before. */
+static inline void prefetch_forms(const struct program *prog, const struct block *block)
+{
+    for_each_insn(insn, block)
+        __builtin_prefetch(form_of(prog, insn));
+}
+
+/* The same for a whole function. */
+static inline void prefetch_function(const struct program *prog, const struct function *function)
+{
+    for_each_block(block, function)
+        prefetch_forms(prog, block);
 }
 
 static inline struct insn *last_insn(const struct block *block)

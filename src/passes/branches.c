@@ -101,14 +101,14 @@ struct survey {
 static void survey_slice(void *context, const struct slice *slice)
 {
     const struct survey *s = context;
-    for_each_function_in(function, slice)
-        for_each_block(block, function) {
-            bool passes_on = !block->count || passes_on_to(s->prog, block);
-            if (passes_on)
-                set_shared_bit(s->passes_on, block->id);
-            if (!passes_on || !is_leftover(block))
-                set_shared_bit(s->stays, block->id);
-        }
+    for_each_function_in(function, slice) for_each_block(block, function)
+    {
+        bool passes_on = !block->count || passes_on_to(s->prog, block);
+        if (passes_on)
+            set_shared_bit(s->passes_on, block->id);
+        if (!passes_on || !is_leftover(block))
+            set_shared_bit(s->stays, block->id);
+    }
 }
 
 void shorten_branches(struct pass_run *run)

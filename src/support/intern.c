@@ -18,8 +18,8 @@ enum { SIZE_BITS = 4, LONG_KEY = (1 << SIZE_BITS) - 1 };
 static struct intern_slot slot_for(const void *key, size_t size)
 {
     bool is_short = size <= sizeof(u64);
-    struct intern_slot slot = { .hash = (u32)XXH3_64bits(key, size) >> SIZE_BITS |
-                                        (is_short ? size : LONG_KEY) << (32 - SIZE_BITS) };
+    struct intern_slot slot = { .hash = (u32)XXH3_64bits(key, size) >> SIZE_BITS | (is_short ? size : LONG_KEY)
+                                                                                       << (32 - SIZE_BITS) };
     if (size == sizeof(u64))
         memcpy(&slot.short_key, key, sizeof(u64));
     else if (is_short)
@@ -38,8 +38,9 @@ static struct intern_slot *probe(const struct interner *table, struct intern_slo
             return slot;
         if (slot->hash != wanted.hash)
             continue;
-        if (size <= sizeof(u64) ? slot->short_key == wanted.short_key
-                                : ((const u64 *)slot->long_key)[-1] == size && !memcmp(slot->long_key, wanted.long_key, size))
+        if (size <= sizeof(u64)
+                ? slot->short_key == wanted.short_key
+                : ((const u64 *)slot->long_key)[-1] == size && !memcmp(slot->long_key, wanted.long_key, size))
             return slot;
     }
 }

@@ -40,6 +40,12 @@ void *reallocate(void *memory, size_t count, size_t size)
     return checked(reallocarray(memory, MAX(count, 1), MAX(size, 1)), count * size);
 }
 
+void *allocate_lines(size_t count, size_t size)
+{
+    enum { LINE = 64 };
+    return checked(aligned_alloc(LINE, align_up(count * size + 1, LINE)), count * size);
+}
+
 void *arena_allocate(struct arena *arena, size_t size)
 {
     enum { LINK_SIZE = 8, FIRST_CHUNK = 4096, LARGEST_CHUNK = 32 << 20 };

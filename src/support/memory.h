@@ -10,6 +10,9 @@ void prepare_allocator(void);
 void *allocate(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
 void *reallocate(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
 
+/* Starts at the start of a cache line, and is not zeroed. */
+void *allocate_lines(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
+
 /* Many small objects that keep their addresses and die together. A zeroed arena is empty. */
 struct arena {
     void **chunk;

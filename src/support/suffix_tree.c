@@ -245,7 +245,8 @@ struct suffix_tree build_suffix_tree(const u32 *text, u32 length, u32 alphabet_s
     enum { FIRST_OVERFLOW_BITS = 4 };
     struct builder b = {
         .text = text,
-        .nodes = reallocate(NULL, (size_t)length + 1, sizeof *b.nodes), /* The worst case; untouched pages cost nothing. */
+        .nodes =
+            reallocate(NULL, (size_t)length + 1, sizeof *b.nodes), /* The worst case; untouched pages cost nothing. */
         .node_count = 1,
         .leaf_parents = allocate(length, sizeof *b.leaf_parents),
         .root_children = allocate(alphabet_size, sizeof *b.root_children),

@@ -37,12 +37,12 @@ void *grow_array(void *array, u32 *capacity, size_t wanted, size_t element_size)
         }                                                                               \
     } while (0)
 
-#define push_all(v, more)                                                             \
-    do {                                                                            \
-        reserve(v, (size_t)(v)->count + (more)->count);                             \
-        if ((more)->count)                                                          \
+#define push_all(v, more)                                                              \
+    do {                                                                               \
+        reserve(v, (size_t)(v)->count + (more)->count);                                \
+        if ((more)->count)                                                             \
             memcpy((v)->at + (v)->count, (more)->at, (more)->count * sizeof *(v)->at); \
-        (v)->count += (more)->count;                                                \
+        (v)->count += (more)->count;                                                   \
     } while (0)
 
 #define sort(v, compare) ((v)->count ? qsort((v)->at, (v)->count, sizeof *(v)->at, compare) : (void)0)

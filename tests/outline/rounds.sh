@@ -2,7 +2,7 @@
 # Bodies are outlined from in turn, and overlapping occurrences of a repeat are not both taken.
 . "${0%/*}/../common.sh"
 
-build before <<'END'
+build before -fno-align-functions <<'END'
 #define STIR(i) x ^= x >> (i + 3); x += x << (i + 2);
 #define OTHER(i) x ^= x << (i + 3); x -= x >> (i + 2);
 #define ANOTHER(i) x += x >> (i + 12); x ^= x << (i + 13);

@@ -4,7 +4,7 @@
 
 cat >subjects.c <<'END'
 #define DEFINE(n) \
-    OPAQUE uint32_t own##n(uint32_t x) { return x + n; } \
+    OPAQUE uint32_t own##n(uint32_t x) { return x - 100 - n; } \
     SUBJECT(n) { x = callee(x); DIFFER(n); MIX(x); x = TARGET(n)(x); DIFFER(n); return x; }
 REP8(DEFINE)
 END

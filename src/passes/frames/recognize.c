@@ -64,7 +64,7 @@ static bool update_borrowed(void *context, const struct block *block)
 regset *find_borrowed_registers(const struct program *prog)
 {
     struct borrowing b = { prog, .borrowed = allocate(prog->blocks.count, sizeof(regset)) };
-    solve_backward(prog, update_borrowed, &b);
+    solve_backward(prog, (struct backward_problem){ update_borrowed, &b, b.borrowed, sizeof *b.borrowed });
     free(b.exits.at);
     return b.borrowed;
 }

@@ -158,12 +158,9 @@ void outline(struct pass_run *run)
     schedule(run);
     float enough = (float)code_size(run->prog) / LEAST_GAIN;
     struct snapshot *before = take_snapshot(run->prog, BY_CALLS);
-    for (int round = 0; round < MOST_ROUNDS; round++) {
-        float saved = run_round(run);
-        tidy_branches(run->prog);
-        if (saved <= enough)
-            break;
-    }
+    for (int round = 1; run_round(run) > enough && round < MOST_ROUNDS; round++)
+        join_blocks(run->prog);
+    tidy_branches(run->prog);
     place_feeders(run);
     check_same_paths(before, "outline");
 }

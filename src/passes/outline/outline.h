@@ -35,7 +35,7 @@ enum position_flag {
 struct position {
     struct insn *insn;
     u32 block;
-    u32 row;       /* This and the heat are copies, to spare cache misses. */
+    u32 row; /* This and the heat are copies, to spare cache misses. */
     float heat;
     u16 flags;     /* enum position_flag */
     u8 spare;      /* A dead temporary, or NO_REG. */
@@ -47,8 +47,8 @@ struct round {
     struct pass_run *run;
     struct program *prog;
     struct liveness *liveness;
-    struct stack_arguments *stack_arguments;      /* Null unless a body may have a frame. */
-    u64 *is_pinned_label, *has_feeder; /* By block. A feeder is a function that could fall into it. */
+    struct stack_arguments *stack_arguments; /* Null unless a body may have a frame. */
+    u64 *is_pinned_label, *has_feeder;       /* By block. A feeder is a function that could fall into it. */
     u64 *red_zone;
     u8 *references;
     struct speller *speller;

@@ -8,7 +8,7 @@
 #include "support/parallel.h"
 #include "unwind/unwind.h"
 
-enum { PASSAGES_EACH = 4096 };
+enum { PASSAGES_EACH = 4096, AHEAD = 4 };
 
 void count_references(struct round *round)
 {
@@ -35,7 +35,10 @@ static struct position describe(const struct round *round, const struct block *b
     const struct form *form = form_of(prog, insn);
     u64 spares = (prog->arch->temporaries & ~before)[0];
     return (struct position){
-        insn, block->id, insn->row, block->heat,
+        insn,
+        block->id,
+        insn->row,
+        block->heat,
         .spare = spares ? 63 - __builtin_clzll(spares) : NO_REG,
         .flags = (has_reg(before, prog->arch->link_register) ? 0 : LINK_IS_DEAD) |
                  (!insn->row || is_frameless(prog, insn->row) ? IS_FRAMELESS : 0) |
@@ -85,8 +88,11 @@ static void describe_passage(const struct text *text, const struct passage *pass
 static void describe_passages(void *context, u32 index)
 {
     const struct text *text = context;
-    for (u32 i = index * PASSAGES_EACH; i < MIN((index + 1) * PASSAGES_EACH, text->passages.count); i++)
+    for (u32 i = index * PASSAGES_EACH; i < MIN((index + 1) * PASSAGES_EACH, text->passages.count); i++) {
+        if (i + AHEAD < text->passages.count)
+            prefetch_liveness(text->round->liveness, text->passages.at[i + AHEAD].block);
         describe_passage(text, &text->passages.at[i]);
+    }
 }
 
 void describe_positions(struct text *text)

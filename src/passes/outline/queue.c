@@ -24,11 +24,13 @@ static struct milestone *find_milestones(const struct text *text)
     struct milestone *milestones = allocate(text->symbols.count + 1, sizeof *milestones);
     for (u32 i = 0; i < text->letters.count; i++) {
         const struct form *form = &round->prog->forms.at[text->letters.at[i].form];
-        letters[i] = (struct milestone){ form->size, is_call(form) || is_terminator(form), text->letters.at[i].form == round->ret };
+        letters[i] = (struct milestone){ form->size, is_call(form) || is_terminator(form),
+                                         text->letters.at[i].form == round->ret };
     }
     struct milestone next = { 0 };
     for (u32 i = 0; i < text->symbols.count; i++) {
-        struct milestone letter = text->symbols.at[i] == UNIQUE_SYMBOL ? (struct milestone){ 0 } : letters[text->symbols.at[i]];
+        struct milestone letter =
+            text->symbols.at[i] == UNIQUE_SYMBOL ? (struct milestone){ 0 } : letters[text->symbols.at[i]];
         milestones[i] = (struct milestone){ next.size, next.is_after_branch, letter.is_at_return };
         next = (struct milestone){ next.size + letter.size, letter.is_after_branch, false };
     }

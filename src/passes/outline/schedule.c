@@ -16,7 +16,16 @@
 #include "support/parallel.h"
 #include "unwind/unwind.h"
 
-enum { WINDOW = 8, LONGEST_GROUP = 16, LONGEST_SPAN = 64, ROUNDS = 4, BRANCH_WEIGHT = 4, COUNTERS_EACH = 4, SPANS_EACH = 2048, WARM = 4 };
+enum {
+    WINDOW = 8,
+    LONGEST_GROUP = 16,
+    LONGEST_SPAN = 64,
+    ROUNDS = 4,
+    BRANCH_WEIGHT = 4,
+    COUNTERS_EACH = 4,
+    SPANS_EACH = 2048,
+    WARM = 4
+};
 
 enum { LINE_BITS = 5 };
 enum { AHEAD = 32 }; /* How many pairs early we ask for a count. */
@@ -258,6 +267,8 @@ static void schedule_batch(void *context, u32 index)
     struct batch old = all->batches.at[index], batch = { .spans = { old.spans.at } };
     struct scheduler s = { all->prog, all, old.partners.at, .pair = old.pairs.at };
     for_each(span, &old.spans) {
+        if (span + 2 < old.spans.at + old.spans.count)
+            prefetch_forms(all->prog, &(struct block){ span[2].insns, .count = span[2].count });
         read_groups(&s, span);
         if (all->round && !choose_partners(&s))
             continue;
@@ -335,8 +346,7 @@ void schedule(struct pass_run *run)
                 insn_count += block->count;
             }
     s.shift = MAX(__builtin_clzll(insn_count * COUNTERS_EACH + (1 << LINE_BITS)) - 32, LINE_BITS);
-    u16 *memory = reallocate(NULL, ((size_t)1 << (32 - s.shift)) + (1 << LINE_BITS), sizeof *memory);
-    s.counts = memory + -(uintptr_t)memory / sizeof *memory % (1 << LINE_BITS);
+    s.counts = allocate_lines((size_t)1 << (32 - s.shift), sizeof *s.counts);
     for (s.round = 0; s.round <= ROUNDS; s.round++) {
         if (s.round)
             count_pairs(&s);
@@ -346,7 +356,7 @@ void schedule(struct pass_run *run)
         free(batch->spans.at);
         free(batch->pairs.at);
     }
-    free(memory);
+    free(s.counts);
     free(s.batches.at);
     free(spellings.at);
     free(reserved);

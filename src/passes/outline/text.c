@@ -119,7 +119,9 @@ static void spell_block(struct speller *s, struct block *block, bool is_fallen_i
 {
     struct text *text = s->text;
     const struct program *prog = s->round->prog;
-    push(&text->passages, (struct passage){ block, text->symbols.count, .is_entered_by_long_branches = !is_fallen_into && !test_bit(s->has_short_branch, block->id) });
+    push(&text->passages, (struct passage){ block, text->symbols.count,
+                                            .is_entered_by_long_branches =
+                                                !is_fallen_into && !test_bit(s->has_short_branch, block->id) });
     bool is_reserved = test_bit(s->reserved, block->id);
     for (u32 i = 0; i < block->count; i++) {
         const struct insn *insn = &block->insns[i];
@@ -137,8 +139,11 @@ static void spell_function(struct speller *s, const struct function *function)
     const struct program *prog = s->round->prog;
     u32 index = 0;
     for_each_block(block, function) {
+        prefetch_forms(prog, block);
         s->first_index[block->id] = index;
         index += block->count;
+    }
+    for_each_block(block, function) {
         const struct insn *last = last_insn(block);
         if (is_direct_jump(prog, last) && !reaches_from_anywhere(prog, block, last))
             set_bit(s->has_short_branch, last->target);

@@ -183,8 +183,8 @@ static u32 callable_length(const struct scales *s, u32 start)
         if (!(site->flags & LINK_IS_DEAD) || !row != !site->row ||
             (row != site->row && row_of(prog, row)->args_size != row_of(prog, site->row)->args_size))
             return i;
-        /* The first row may keep the return address in a register that the callee overwrites. */
-        if (any_reg(needed & ~prog->arch->preserved & ~prog->row_needs.at[row]))
+        /* The first row may count on a register that the callee overwrites. A fragment may do that to any. */
+        if (any_reg(needed & ~prog->row_needs.at[row]))
             return i;
         if (!(site[i].flags & IS_SHIFTABLE))
             return i + 1;
@@ -365,7 +365,8 @@ static bool is_plain_code(const struct scales *s, u32 start, u32 length, u32 row
     for (u32 i = 0; i < length; i++) {
         if (!is_host && ((site[i].flags & IS_HOST) || is_foreign_label(s, site, i)))
             return false;
-        if ((row && site[i].row != row) || ((site[i].flags & HAS_HANDLING) && !passes_through(prog, site[i].insn->region)))
+        if ((row && site[i].row != row) ||
+            ((site[i].flags & HAS_HANDLING) && !passes_through(prog, site[i].insn->region)))
             return false;
     }
     return true;
@@ -384,7 +385,8 @@ static u32 find_called_host(const struct scales *s, u32 length, enum body_kind k
     for_each(start, &s->starts) {
         const struct position *end = &text->positions[*start + length];
         bool fits = kind == BODY_THUNK ? (end[-1].flags & IS_JUMP) && !s->prefixes[length].hops_to_end
-                                       : !test_bit(text->taken, *start + length) && end->row == s->round->entry_row && end->insn->form == s->round->ret;
+                                       : !test_bit(text->taken, *start + length) && end->row == s->round->entry_row &&
+                                             end->insn->form == s->round->ret;
         if (fits && kind != BODY_FRAMED &&
             is_plain_code(s, *start, length + (kind == BODY_PLAIN), s->round->entry_row, true))
             return *start;
@@ -491,9 +493,7 @@ static void weigh_tail_group(struct scales *s, const struct occurrence *first, c
     float best = -2;
     for (const struct occurrence *o = first; o < end; o++) {
         const struct position *at = &s->text->positions[o->start];
-        float merit = !o->length                  ? INFINITY
-                      : at->flags & IS_BYPASSABLE ? -1
-                                                  : at->heat;
+        float merit = !o->length ? INFINITY : at->flags & IS_BYPASSABLE ? -1 : at->heat;
         if (merit > best) {
             best = merit;
             host = o;
@@ -545,7 +545,8 @@ const struct choice *weigh_repeat(struct scales *s, const struct suffix_node *no
     const struct text *text = s->text;
     s->best.benefit = 0;
     s->starts.count = 0;
-    for (const u32 *leaf = text->leaves + node->first_leaf; leaf < text->leaves + node->first_leaf + node->leaf_count; leaf++)
+    for (const u32 *leaf = text->leaves + node->first_leaf; leaf < text->leaves + node->first_leaf + node->leaf_count;
+         leaf++)
         if (free_length(text, *leaf, node->parent_depth + 1) > node->parent_depth)
             push(&s->starts, *leaf);
     if (s->starts.count < 2)
