@@ -85,10 +85,22 @@ assemble() {
     cc "$1.s" "$programs/driver.c" -o "$@"
 }
 
-# sample OUTPUT [FLAG]...: a program with a little of everything.
-sample() {
-    cc "$programs/sample.c" -o "$@"
-}
+# link_shared COMPILER SOURCE OUTPUT [FLAG]...: with only the linker's flags, all tests use one object file.
+link_shared() (
+    driver=$1 code=$programs/$2 object=$BUILD/tests/on/$TARGET/$2.o
+    shift 2
+    if printf '%s\n' "$@" | sed 1d | grep -Eqvx -- '-Wl,.*|-B|bfd|gold|lld|mold|-static|-(static-|no-)?pie'; then
+        object=$code
+    elif [ ! -e "$object" ] || [ -n "$(find "$code" "$tests/cases/case.h" -newer "$object")" ]; then
+        $driver -c "$code" -o "$object.$$"
+        mv "$object.$$" "$object"
+    fi
+    $driver "$object" -o "$@"
+)
+
+# sample OUTPUT [FLAG]...: a program with a little of everything, in C or in C++.
+sample() { link_shared cc sample.c "$@"; }
+sample_cxx() { link_shared cxx sample.cc "$@"; }
 
 # lld cannot link ELFv1.
 has_linker() {

@@ -1,5 +1,6 @@
 // flags: -fasynchronous-unwind-tables
 // skip: aarch64/clang-Oz-lld
+// static: the unwinder and the signal frame
 /* _Unwind_Backtrace from a signal handler must get through whatever was interrupted: first at a
    faulting load in the middle of a repeated sequence, then at arbitrary timer ticks.
    Extra frames are allowed; losing the caller of drive() is not. */

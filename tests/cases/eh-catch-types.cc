@@ -1,3 +1,4 @@
+// static: the personality routine and the unwinder
 /* Functions with identical instructions that differ only in their LSDA. catcher<N> may not be
    folded with catcher<M>; catcher<N, 0> and catcher<N, 1> may. */
 #include "case.h"

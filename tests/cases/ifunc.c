@@ -1,3 +1,4 @@
+// static: the start-up code calls the resolvers
 /* Resolvers are reachable only through IRELATIVE addends, implementations only through resolvers.
    A call relocation names the resolver while the instruction goes to a PLT entry. */
 #include "case.h"

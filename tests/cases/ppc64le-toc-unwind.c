@@ -1,4 +1,5 @@
 // flags: -fPIC -fexceptions -pthread
+// static: the linker relaxes more
 /* r2 across modules. libc enters the comparators by their global entry; the
    unwinder finds r2 for the cleanups by reading the "ld r2,24(r1)" that follows
    the call to pthread_exit, although that word never runs. Also relaxed TLS

@@ -1,4 +1,5 @@
 // flags: -pthread -fexceptions
+// static: the unwinding starts in the library
 /* Forced unwinding (pthread_cancel, pthread_exit) through C frames with cleanups. */
 #include "case.h"
 

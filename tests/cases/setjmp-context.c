@@ -1,3 +1,4 @@
+// static: the functions that return twice
 /* Calls that return twice or on another stack, each inside a repeated sequence: setjmp,
    sigsetjmp, vfork, swapcontext. An outlined frame around such a call is dead on the second return. */
 #include "case.h"

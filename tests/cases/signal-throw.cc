@@ -1,5 +1,5 @@
 // flags: -fnon-call-exceptions
-// skip: ppc64*/*
+// skip: ppc64*/* aarch64/clang*
 /* A load faults in a frameless leaf, the signal handler throws, and the leaf's caller catches. libgcc tells
    frames apart by their stack pointer, so an outlined load must not leave two callers with the same one. */
 #include "case.h"

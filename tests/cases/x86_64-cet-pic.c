@@ -1,4 +1,5 @@
 // flags: -Wno-clobbered -Wno-unknown-warning-option -fPIC -fno-plt -fcf-protection=full
+// static: the linker relaxes more
 /* PIC jump tables behind notrack jumps, label differences with no relocation,
    TLS and GOT sequences that the linker relaxes under stale relocations, and
    endbr64, which must stay first in every address-taken function. */

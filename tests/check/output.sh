@@ -3,7 +3,7 @@
 . "${0%/*}/../common.sh"
 . "$tests/check/plant.inc"
 
-cxx "$programs/sample.cc" -o throws
+sample_cxx throws
 cc "$tests/cases/switch-tables.c" -o switches
 "$BUILD/tests/check/plant" output nothing throws
 "$BUILD/tests/check/plant" output nothing switches

@@ -3,7 +3,7 @@
 . "${0%/*}/../common.sh"
 . "$tests/check/plant.inc"
 
-cxx "$programs/sample.cc" -o before
+sample_cxx before
 "$BUILD/tests/check/plant" paths nothing before
 for fault in lost-store wrong-branch false-end wrong-body unbalanced-body; do
     is_caught paths $fault before 'changed what runs'

@@ -2,7 +2,7 @@
 # Damage anywhere in a file gives an output or one message, never a crash or a hang. The damage is seeded.
 . "${0%/*}/../common.sh"
 
-cxx "$programs/sample.cc" -o before
+sample_cxx before
 table=$(readelf -h before | awk '/Start of section headers/ { print $5 }')
 rounds=4
 if full_matrix; then rounds=60; fi

@@ -2,7 +2,7 @@
 # C++ from both compilers, whose exception tables are encoded differently.
 . "${0%/*}/../common.sh"
 
-cxx "$programs/sample.cc" -o gcc-pie
+sample_cxx gcc-pie
 survives_both_levels gcc-pie
 cxx "$programs/sample.cc" -O0 -fno-pie -no-pie -o gcc-no-pie
 survives_both_levels gcc-no-pie

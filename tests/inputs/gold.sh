@@ -5,7 +5,7 @@
 use_linker gold
 sample pie -B gold
 sample no-pie -B gold -no-pie
-cxx -B gold "$programs/sample.cc" -o exceptions
+sample_cxx exceptions -B gold
 for file in pie no-pie exceptions; do
     if "$PLEAT" $file -o after; then survives_both_levels $file; else refuses $file gold; fi
 done

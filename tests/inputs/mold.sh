@@ -7,5 +7,5 @@ for kind in -pie -no-pie -static; do
     sample "program$kind" -B mold $kind
     survives "program$kind" -Oz
 done
-cxx -B mold "$programs/sample.cc" -o exceptions
+sample_cxx exceptions -B mold
 survives_both_levels exceptions

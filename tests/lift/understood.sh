@@ -10,6 +10,6 @@ clang "$programs/sample.c" -o clang-program
 shrink clang-program after
 not is_rigid choose
 
-cxx "$programs/sample.cc" -static -o static
+sample_cxx static -static
 survives static -Oz
 report '.code.understood >= 0.95 * (.code.understood + .code.rigid)'

@@ -3,7 +3,7 @@
 . "${0%/*}/../common.sh"
 
 [ "$TARGET" != x86_64 ] || skip "every call reaches"
-cxx "$programs/sample.cc" -static -o before
+sample_cxx before -static
 survives before -Oz
 veneers() {
     symbols before.small | grep -c __pleat_veneer_ || true

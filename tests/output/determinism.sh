@@ -2,7 +2,7 @@
 # The output does not depend on the file's name, on what was in fresh memory, or on the checks that ran.
 . "${0%/*}/../common.sh"
 
-cxx "$programs/sample.cc" -static -o before
+sample_cxx before -static
 cp before renamed
 MALLOC_PERTURB_=85 "$PLEAT" -Oz before -o first
 MALLOC_PERTURB_=170 optimize -Oz --report=report.json renamed -o second

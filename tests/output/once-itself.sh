@@ -5,11 +5,11 @@
 cp "${PLEAT%/*}/tests/pleat-with-relocs" original
 sample input
 for level in -Os -Oz; do
-    optimize $level original -o small
+    "$PLEAT" $level original -o small
     [ "$(file_size small)" -lt "$(file_size original)" ]
-    for file in input original; do
-        ./original $level $file -o expected
-        ./small $level $file -o actual
-        cmp expected actual
-    done
+    ./small $level original -o again
+    cmp small again
+    "$PLEAT" $level input -o expected
+    ./small $level input -o actual
+    cmp expected actual
 done
