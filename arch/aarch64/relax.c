@@ -7,6 +7,7 @@
  *
  * Each user of a page is rewritten by itself; the shared part of the pass then deletes the `adrp` that none needs. */
 #include "aarch64/aarch64.h"
+#include "ir/slices.h"
 #include "layout/layout.h"
 #include "passes/pass.h"
 
@@ -59,17 +60,31 @@ static void relax_user(struct pass_run *run, const struct block *block, struct i
     }
 }
 
+static bool is_user(const struct program *prog, const struct insn *insn)
+{
+    return insn->target && form_of(prog, insn)->field >= A64_LO12 && form_of(prog, insn)->field <= A64_GOT_OFFSET;
+}
+
+static bool has_near_user(const void *prog, const struct block *block)
+{
+    unsigned reach = aarch64_fields[A64_ADR].reach;
+    for_each_insn(insn, block) {
+        target held = is_user(prog, insn) ? slot_contents(prog, insn->target) : 0;
+        if ((held && is_near(prog, block, held, reach)) ||
+            (is_user(prog, insn) && is_near(prog, block, insn->target, reach)))
+            return !block->function->rigid;
+    }
+    return false;
+}
+
 void aarch64_relax(struct pass_run *run)
 {
-    struct program *prog = run->prog;
-    for_each_function(function, prog)
-        if (!function->rigid)
-            for_each_block(block, function)
-                for_each_insn(insn, block) {
-                    unsigned field = form_of(prog, insn)->field;
-                    if (field >= A64_LO12 && field <= A64_GOT_OFFSET)
-                        relax_user(run, block, insn);
-                }
+    block_vec blocks = blocks_where(run->prog, has_near_user, run->prog);
+    for_each(block, &blocks)
+        for_each_insn(insn, *block)
+            if (is_user(run->prog, insn))
+                relax_user(run, *block, insn);
+    free(blocks.at);
 }
 
 /* `adrp x16; add x16; br x16`, or what the above makes of that. No caller may count on x16. */

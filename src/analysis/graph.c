@@ -1,5 +1,6 @@
 #include "analysis/graph.h"
 
+#include "ir/slices.h"
 #include "support/bitset.h"
 #include "unwind/unwind.h"
 
@@ -25,22 +26,33 @@ void find_successors(const struct program *prog, const struct block *block, bloc
             add_successor(out, landing_pad(prog, insn));
 }
 
+struct entry_search {
+    const struct program *prog;
+    u64 *entries;
+};
+
+static void find_entries_from(void *context, const struct slice *slice)
+{
+    const struct entry_search *s = context;
+    block_vec successors = { 0 };
+    for_each_function_in(function, slice) for_each_block(block, function)
+    {
+        if (block->escapes || block->is_label || function->rigid)
+            set_shared_bit(s->entries, block->id);
+        for_each_insn(insn, block)
+            if (branch_target_id(s->prog, insn) && is_call(form_of(s->prog, insn)))
+                set_shared_bit(s->entries, insn->target);
+        find_successors(s->prog, block, &successors);
+        for_each(successor, &successors)
+            if ((*successor)->function != function)
+                set_shared_bit(s->entries, (*successor)->id);
+    }
+    free(successors.at);
+}
+
 u64 *find_entries(const struct program *prog)
 {
-    u64 *entries = new_bitset(prog->blocks.count);
-    block_vec successors = { 0 };
-    for_each_function(function, prog)
-        for_each_block(block, function) {
-            if (block->escapes || block->is_label || function->rigid)
-                set_bit(entries, block->id);
-            for_each_insn(insn, block)
-                if (kind_of(insn->target) == TARGET_BLOCK && insn->target && form_of(prog, insn)->kind == INSN_CALL)
-                    set_bit(entries, insn->target);
-            find_successors(prog, block, &successors);
-            for_each(successor, &successors)
-                if ((*successor)->function != function)
-                    set_bit(entries, (*successor)->id);
-        }
-    free(successors.at);
-    return entries;
+    struct entry_search s = { prog, new_bitset(prog->blocks.count) };
+    for_each_slice(prog, find_entries_from, &s);
+    return s.entries;
 }

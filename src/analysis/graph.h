@@ -3,8 +3,6 @@
 
 #include "ir/ir.h"
 
-typedef vec(struct block *) block_vec;
-
 /* Replaces `out` with the blocks, of any function, to which control can pass without a call or a return: by falling
  * through, by a jump, through a table, or by an exception. One may be listed twice. */
 void find_successors(const struct program *prog, const struct block *block, block_vec *out);

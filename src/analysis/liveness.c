@@ -159,7 +159,7 @@ static void link_block(const struct linker *linker, const struct block *block, l
     const struct function *function = block->function;
     regset writes = NO_REGS, all_if_rigid = function->rigid && function->kind != FUNCTION_PLT ? ALL_REGS : NO_REGS;
     struct transfer t = at_end(lv, block);
-    if (jumps_to_unknown(prog, block) || block->is_data)
+    if (jumps_to_unknown(prog, block) || block->is_data || function->rigid)
         writes |= ~prog->arch->preserved;
 
     struct exits exits = exits_of(prog, block);

@@ -60,6 +60,8 @@ struct block {
     bool returns_twice : 1; /* A PLT entry for setjmp or its like. */
 };
 
+typedef vec(struct block *) block_vec;
+
 enum function_kind {
     FUNCTION_INPUT,
     FUNCTION_PLT,      /* A whole section of entries that lead to other files. Rigid. */

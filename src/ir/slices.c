@@ -34,3 +34,32 @@ void for_each_slice(const struct program *prog, void (*task)(void *context, cons
     parallel_for(s.slices.count, run_slice, &s);
     free(s.slices.at);
 }
+
+struct filter {
+    bool (*test)(const void *context, const struct block *block);
+    const void *context;
+    block_vec *by_slice;
+};
+
+static void filter_slice(void *context, const struct slice *slice)
+{
+    const struct filter *filter = context;
+    block_vec passed = { 0 };
+    for_each_function_in(function, slice) for_each_block(block, function) if (filter->test(filter->context, block))
+        push(&passed, block);
+    filter->by_slice[slice->index] = passed;
+}
+
+block_vec blocks_where(const struct program *prog, bool (*test)(const void *context, const struct block *block),
+                       const void *context)
+{
+    struct filter filter = { test, context, allocate(slice_limit(prog), sizeof(block_vec)) };
+    block_vec all = { 0 };
+    for_each_slice(prog, filter_slice, &filter);
+    for (block_vec *passed = filter.by_slice; passed < filter.by_slice + slice_limit(prog); passed++) {
+        push_all(&all, passed);
+        free(passed->at);
+    }
+    free(filter.by_slice);
+    return all;
+}

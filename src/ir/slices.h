@@ -16,3 +16,7 @@ struct slice {
 u32 slice_limit(const struct program *prog);
 
 void for_each_slice(const struct program *prog, void (*task)(void *context, const struct slice *slice), void *context);
+
+/* The blocks that pass a test, in order. Threads find the few that need a change, and the caller then makes it. */
+block_vec blocks_where(const struct program *prog, bool (*test)(const void *context, const struct block *block),
+                       const void *context);

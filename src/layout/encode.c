@@ -1,7 +1,10 @@
 /* Writes the code, and every address that data holds, for the final addresses. */
 #include "arch.h"
+#include "ir/slices.h"
 #include "layout/plan.h"
 #include "support/bitset.h"
+
+#include <stdatomic.h>
 
 enum { WORD = 8 };
 
@@ -29,36 +32,61 @@ static bool encode_block(const struct program *prog, const struct block *block, 
         if (is_ours && !write_address(prog->arch, form->field, &spot, address_of(prog, insn->target)))
             return false;
         if (kind_of(insn->target) == TARGET_TABLE)
-            set_bit(used_tables, id_of(insn->target));
+            set_shared_bit(used_tables, id_of(insn->target));
         spot.bytes += form->size;
         spot.address += form->size;
     }
     return true;
 }
 
-static bool encode_code(struct program *prog, u64 *used_tables)
+struct encoder {
+    const struct program *prog;
+    u64 *used_tables;
+    atomic_bool fits;
+};
+
+/* Fills the gap between a block and the next in memory. */
+static void fill_after(const struct program *prog, const struct block *block)
 {
-    const struct block *previous = NULL;
-    u64 cursor = 0;
-    for_each_function(function, prog) {
-        struct section *section = function->section;
-        if (!previous || previous->function->section != section) {
-            extend(&section->output, section->size);
-            section->output.count = section->size;
-            cursor = section->address;
-            previous = NULL;
-        }
+    const struct function *function = block->function;
+    const struct block *next = block->next || !function->next || function->next->section != function->section
+                                   ? block->next
+                                   : function->next->first;
+    u64 end = block->address + block_size(prog, block);
+    if (next && next->address > end)
+        prog->arch->fill(function->section->output.at + (end - function->section->address), next->address - end,
+                         fall_through(prog, block));
+}
+
+static void encode_slice(void *context, const struct slice *slice)
+{
+    struct encoder *e = context;
+    for_each_function_in(function, slice)
+    {
+        prefetch_function(e->prog, function);
         for_each_block(block, function) {
-            if (block->address > cursor)
-                prog->arch->fill(section->output.at + (cursor - section->address), block->address - cursor,
-                                 previous && fall_through(prog, previous));
-            if (!encode_block(prog, block, used_tables))
-                return false;
-            cursor = block->address + block_size(prog, block);
-            previous = block;
+            if (!encode_block(e->prog, block, e->used_tables))
+                e->fits = false;
+            fill_after(e->prog, block);
         }
     }
-    return true;
+}
+
+static bool encode_code(struct program *prog, u64 *used_tables)
+{
+    struct section *section = NULL;
+    for_each_function(function, prog) {
+        if (function->section == section)
+            continue;
+        section = function->section;
+        extend(&section->output, section->size);
+        section->output.count = section->size;
+        if (function->first->address > section->address)
+            prog->arch->fill(section->output.at, function->first->address - section->address, false);
+    }
+    struct encoder e = { prog, used_tables, true };
+    for_each_slice(prog, encode_slice, &e);
+    return e.fits;
 }
 
 static bool encode_table(const struct program *prog, const struct jump_table *table)

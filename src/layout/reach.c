@@ -1,5 +1,6 @@
 /* Mends instructions that no longer reach their targets. Whatever we add leaves every register as it is. */
 #include "arch.h"
+#include "ir/slices.h"
 #include "layout/plan.h"
 #include "unwind/unwind.h"
 
@@ -225,16 +226,27 @@ static enum reach_result mend_block(struct mender *m, struct block *block)
     return result;
 }
 
+static bool needs_mending(const void *prog, const struct block *block)
+{
+    u64 address = block->address;
+    for_each_insn(insn, block) {
+        if (form_of(prog, insn)->field && !reaches(prog, block, insn, address))
+            return true;
+        address += form_of(prog, insn)->size;
+    }
+    return false;
+}
+
 enum reach_result mend_reach(struct program *prog)
 {
     struct mender m = { .prog = prog };
     enum reach_result worst = ALL_IN_REACH;
-    u32 first_new = prog->blocks.count;
-    for_each_function(function, prog)
-        for_each_block(block, function) {
-            enum reach_result result = block->id < first_new ? mend_block(&m, block) : MENDED;
-            worst = MAX(worst, result);
-        }
+    block_vec blocks = blocks_where(prog, needs_mending, prog);
+    for_each(block, &blocks) {
+        enum reach_result result = mend_block(&m, *block);
+        worst = MAX(worst, result);
+    }
+    free(blocks.at);
     free(m.by_address.at);
     free_interner(&m.hop_ids);
     free(m.hops.at);

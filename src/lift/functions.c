@@ -1,5 +1,8 @@
 /* Makes functions and blocks of the pieces, and turns every address in code into a block. */
 #include "lift/lifter.h"
+#include "support/parallel.h"
+
+enum { INSNS_EACH = 1 << 15 };
 
 /* ELF does not record what alignment a thing needs, so it keeps what it had, up to its section's. */
 static u8 natural_alignment(const struct section *section, u64 address)
@@ -118,6 +121,19 @@ static void settle_target(struct lifter *l, target *to)
         *to = place_target(l->prog, origin_place(l, id_of(*to)));
 }
 
+/* Nearly every target starts a block, and so needs no new place. */
+static void settle_block_starts(void *context, u32 index)
+{
+    const struct lifter *l = context;
+    for (u32 i = index * INSNS_EACH; i < MIN((index + 1) * INSNS_EACH, l->insns.count); i++) {
+        target *to = &l->insns.at[i].target;
+        if (kind_of(*to) != TARGET_ORIGIN)
+            continue;
+        struct place place = origin_place(l, id_of(*to));
+        *to = place.offset ? *to : place.block;
+    }
+}
+
 static void settle_place(const struct lifter *l, struct place *place)
 {
     const struct section *section = &l->prog->elf.sections.at[place->section];
@@ -177,6 +193,7 @@ void build_functions(struct lifter *l)
     make_functions(l); /* From here on, `seen` gives each instruction's block. */
     prog->lifted = l->insns.at;
 
+    parallel_for(l->insns.count / INSNS_EACH + 1, settle_block_starts, l);
     for_each(insn, &l->insns)
         settle_target(l, &insn->target);
     for_each(ref, &prog->data_refs) {

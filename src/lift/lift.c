@@ -9,7 +9,6 @@ static void free_lifter(struct lifter *l)
     free(l->pieces.at);
     free(l->scanned.at);
     free(l->starts);
-    free(l->starts_below);
     free(l->words.at);
     free(l->distances.at);
     free(l->last_edge);

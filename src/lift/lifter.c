@@ -1,17 +1,6 @@
 /* Finding things in the lifter's arrays. */
 #include "lift/lifter.h"
 
-u32 insn_at(const struct lifter *l, u32 origin)
-{
-    u64 at_or_below = l->starts[origin / 64] << (63 - origin % 64);
-    return l->starts_below[origin / 64] + __builtin_popcountll(at_or_below) - 1;
-}
-
-u32 target_insn(const struct lifter *l, target to)
-{
-    return kind_of(to) == TARGET_ORIGIN ? insn_at(l, id_of(to)) : NO_INSN;
-}
-
 struct piece *piece_of(const struct lifter *l, u32 insn)
 {
     u32 low = 0, high = l->pieces.count;

@@ -70,6 +70,11 @@ struct distance {
     struct data_ref ref;
 };
 
+struct starts {
+    u32 mask;  /* A bit for each offset at which an instruction starts. */
+    u32 below; /* How many start before these. */
+};
+
 struct lifter {
     struct program *prog;
     struct frames frames;
@@ -78,8 +83,7 @@ struct lifter {
 
     insn_vec insns;
     vec(struct scanned) scanned;
-    u64 *starts;       /* A bit for each file offset at which an instruction starts, */
-    u32 *starts_below; /* and how many are set below each word of them. */
+    struct starts *starts; /* For each 32 offsets in the file. */
 
     /* Words of data, by address, of which some relocation has told us something. */
     struct interner word_ids;
@@ -116,9 +120,18 @@ void build_functions(struct lifter *l);
 
 /* lifter.c */
 
-/* The instruction that holds an offset of the file, or a target in code. NO_INSN if the target is anything else. */
-u32 insn_at(const struct lifter *l, u32 origin);
-u32 target_insn(const struct lifter *l, target to);
+/* The instruction that holds an offset of the file. */
+static inline u32 insn_at(const struct lifter *l, u32 origin)
+{
+    struct starts starts = l->starts[origin / 32];
+    return starts.below + __builtin_popcount(starts.mask << (31 - origin % 32)) - 1;
+}
+
+/* NO_INSN unless the target is in code. */
+static inline u32 target_insn(const struct lifter *l, target to)
+{
+    return kind_of(to) == TARGET_ORIGIN ? insn_at(l, id_of(to)) : NO_INSN;
+}
 
 struct piece *piece_of(const struct lifter *l, u32 insn);
 u64 insn_address(const struct lifter *l, u32 insn);

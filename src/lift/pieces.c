@@ -1,6 +1,5 @@
 /* Cuts the code into pieces, where symbols and FDEs say that functions start, and the pieces into instructions. */
 #include "lift/lifter.h"
-#include "support/bitset.h"
 #include "support/diag.h"
 
 #define PLT_REASON "procedure linkage table"
@@ -76,7 +75,7 @@ static void end_piece(struct lifter *l)
 
 static void add_insn(struct lifter *l, u32 origin, struct scanned scanned)
 {
-    set_bit(l->starts, origin);
+    l->starts[origin / 32].mask |= 1U << origin % 32;
     push(&l->insns, (struct insn){ .origin = origin });
     push(&l->scanned, scanned);
 }
@@ -205,9 +204,8 @@ static void label_symbols(struct lifter *l, const struct symbol_table *table, co
 
 static void count_starts(struct lifter *l, u32 end)
 {
-    l->starts_below = allocate(end / 64 + 1, sizeof *l->starts_below);
-    for (u32 word = 1; word <= end / 64; word++)
-        l->starts_below[word] = l->starts_below[word - 1] + __builtin_popcountll(l->starts[word - 1]);
+    for (u32 i = 1; i <= end / 32; i++)
+        l->starts[i].below = l->starts[i - 1].below + __builtin_popcount(l->starts[i - 1].mask);
 }
 
 void find_pieces(struct lifter *l)
@@ -221,7 +219,7 @@ void find_pieces(struct lifter *l)
         }
     if (!fits_unsigned(code_end, TARGET_ID_BITS))
         refuse("has code beyond the first GiB of the file; split the program");
-    l->starts = new_bitset(code_end);
+    l->starts = allocate(code_end / 32 + 1, sizeof *l->starts);
     reserve(&l->insns, code_size / 4 + 16);
     reserve(&l->scanned, code_size / 4 + 16);
 

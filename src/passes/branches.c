@@ -111,29 +111,55 @@ static void survey_slice(void *context, const struct slice *slice)
     }
 }
 
+static bool can_thread(const struct survey *s, const struct insn *insn)
+{
+    return kind_of(insn->target) == TARGET_BLOCK && test_bit(s->passes_on, insn->target);
+}
+
+static bool may_thread(const void *survey, const struct block *block)
+{
+    for_each_insn(insn, block)
+        if (can_thread(survey, insn))
+            return !block->function->rigid;
+    return false;
+}
+
+/* A jump can go only if little lies between it and its target. */
+static bool may_shorten(const void *context, const struct block *block)
+{
+    const struct survey *s = context;
+    const struct insn *last = last_insn(block);
+    if (!last || !last->target || !block->next || block->function->rigid)
+        return false;
+    return last->target == block->next->id || !block->next->count ||
+           (block->next->count == 1 && block->next->insns->target) || can_thread(s, last);
+}
+
 void shorten_branches(struct pass_run *run)
 {
     struct program *prog = run->prog;
     struct survey s = { prog, new_bitset(prog->blocks.count), new_bitset(prog->blocks.count) };
     for_each_slice(prog, survey_slice, &s);
-    for_each_function(function, prog)
-        for (struct block *block = function->first; block && !function->rigid; block = block->next)
-            for_each_insn(insn, block)
-                if (kind_of(insn->target) == TARGET_BLOCK && test_bit(s.passes_on, insn->target))
-                    thread_branch(run, block, insn);
+    block_vec blocks = blocks_where(prog, may_thread, &s);
+    for_each(block, &blocks)
+        for_each_insn(insn, *block)
+            if (can_thread(&s, insn))
+                thread_branch(run, *block, insn);
+    free(blocks.at);
 
     /* Other dead code is for `prune`, so whatever it names must stay. */
     u64 *kept = find_reachable(prog, s.stays);
     remove_unreachable(run, kept, "leftover");
     free(kept);
-    free(s.passes_on);
-    free(s.stays);
 
     u64 *labels = find_labels(prog);
-    for_each_function(function, prog)
-        for (struct block *block = function->first; block && !function->rigid; block = block->next)
-            shorten_branch(run, block, labels);
+    blocks = blocks_where(prog, may_shorten, &s);
+    for_each(block, &blocks)
+        shorten_branch(run, *block, labels);
+    free(blocks.at);
     free(labels);
+    free(s.passes_on);
+    free(s.stays);
     join_blocks(prog);
 }
 

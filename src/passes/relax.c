@@ -11,8 +11,10 @@
 #include "analysis/liveness.h"
 #include "arch.h"
 #include "check/check.h"
+#include "ir/slices.h"
 #include "layout/layout.h"
 #include "passes/tidy.h"
+#include "unwind/unwind.h"
 
 static bool is_high_part(const struct program *prog, const struct form *form)
 {
@@ -31,12 +33,30 @@ static bool may_stand_alone(const struct program *prog, target to)
            address_of(prog, to) % (1 << PAGE_BITS) == 0;
 }
 
+static bool has_high_part(const void *prog, const struct block *block)
+{
+    for_each_insn(insn, block)
+        if (insn->target && is_high_part(prog, form_of(prog, insn)))
+            return !block->function->rigid;
+    return false;
+}
+
+/* Without `uses`, only what the block itself overwrites is known to be dead. */
+static regset named_before(const struct program *prog, const struct liveness *uses, const struct insn *insn,
+                           regset after)
+{
+    const struct form *form = form_of(prog, insn);
+    if (uses)
+        return live_before(uses, insn, after);
+    return form->kind != INSN_PLAIN || landing_pad_id(prog, insn) ? ALL_REGS : (after & ~form->writes) | form->reads;
+}
+
 /* The high part of an address is no argument and no result, so it is dead unless an instruction names its register. */
 static void delete_unused_parts(struct pass_run *run, const struct liveness *uses, struct block *block)
 {
     struct program *prog = run->prog;
     struct emitter nothing = { .prog = prog };
-    regset named = live_out(uses, block);
+    regset named = uses ? live_out(uses, block) : ALL_REGS;
     for (u32 i = block->count; i--;) {
         const struct insn *insn = &block->insns[i];
         const struct form *form = form_of(prog, insn);
@@ -44,22 +64,30 @@ static void delete_unused_parts(struct pass_run *run, const struct liveness *use
             may_change(run, "high part"))
             splice(block, i, 1, &nothing);
         else
-            named = live_before(uses, insn, named);
+            named = named_before(prog, uses, insn, named);
     }
 }
 
 static void shorten_addresses(struct pass_run *run)
 {
-    u64 changes = run->tally->changes;
+    enum { BLOCKS_FOR_ONE = 1000 }; /* Fewer parts than one in so many blocks are not worth a look at the whole. */
+    u64 before = run->tally->changes;
     run->prog->arch->relax(run);
-    if (changes == run->tally->changes)
+    u64 shortened = run->tally->changes - before;
+    if (!shortened)
         return;
-    struct liveness *uses = compute_named_uses(run->prog);
-    for_each_function(function, run->prog)
-        if (!function->rigid)
-            for_each_block(block, function)
-                delete_unused_parts(run, uses, block);
-    free_liveness(uses);
+    block_vec blocks = blocks_where(run->prog, has_high_part, run->prog);
+    for_each(block, &blocks)
+        delete_unused_parts(run, NULL, *block);
+
+    u64 deleted = run->tally->changes - before - shortened;
+    if (blocks.count && shortened >= deleted + run->prog->blocks.count / BLOCKS_FOR_ONE) {
+        struct liveness *uses = compute_named_uses(run->prog);
+        for_each(block, &blocks)
+            delete_unused_parts(run, uses, *block);
+        free_liveness(uses);
+    }
+    free(blocks.at);
 }
 
 static bool is_needed_nop(const struct program *prog, const struct block *block, u32 kept, u32 index)
@@ -67,6 +95,14 @@ static bool is_needed_nop(const struct program *prog, const struct block *block,
     const struct insn *before = kept ? &block->insns[kept - 1] : NULL;
     return before && index + 1 < block->count && prog->arch->must_separate &&
            prog->arch->must_separate(form_of(prog, before), form_of(prog, &block->insns[index + 1]));
+}
+
+static bool has_nop(const void *prog, const struct block *block)
+{
+    for_each_insn(insn, block)
+        if (form_of(prog, insn)->kind == INSN_NOP)
+            return !block->function->rigid;
+    return false;
 }
 
 static void delete_nops(struct pass_run *run, struct block *block)
@@ -83,9 +119,10 @@ void relax(struct pass_run *run)
 {
     shorten_addresses(run);
     struct snapshot *before = take_snapshot(run->prog, BY_JUMPS);
-    for_each_function(function, run->prog)
-        for (struct block *block = function->first; block && !function->rigid; block = block->next)
-            delete_nops(run, block);
+    block_vec blocks = blocks_where(run->prog, has_nop, run->prog);
+    for_each(block, &blocks)
+        delete_nops(run, *block);
+    free(blocks.at);
     shorten_branches(run);
     size_jumps(run->prog);
     if (run->is_last && run->prog->arch->resize_jump) {

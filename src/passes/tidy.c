@@ -2,6 +2,7 @@
 #include "passes/tidy.h"
 
 #include "analysis/reachable.h"
+#include "ir/slices.h"
 #include "support/bitset.h"
 
 static void join_next(struct program *prog, struct block *block)
@@ -23,18 +24,34 @@ static bool can_join(const struct program *prog, const struct block *block, cons
 {
     enum { LONGEST_COPY = 1024 }; /* Keeps a long row of blocks from taking quadratic time. */
     const struct block *next = block->next;
-    return next && fall_through(prog, block) && !test_bit(labels, next->id) && !next->is_data && !next->alignment &&
+    return next && !test_bit(labels, next->id) && fall_through(prog, block) && !next->is_data && !next->alignment &&
            !(block->count && ends_block(form_of(prog, last_insn(block)))) && block->count < LONGEST_COPY;
+}
+
+struct joiner {
+    const struct program *prog;
+    u64 *labels;
+};
+
+static bool may_join(const void *context, const struct block *block)
+{
+    const struct joiner *j = context;
+    return !block->function->rigid && can_join(j->prog, block, j->labels);
 }
 
 void join_blocks(struct program *prog)
 {
-    u64 *labels = find_labels(prog);
-    for_each_function(function, prog)
-        for_each_block(block, function)
-            while (!function->rigid && can_join(prog, block, labels))
-                join_next(prog, block);
-    free(labels);
+    struct joiner j = { prog, find_labels(prog) };
+    block_vec blocks = blocks_where(prog, may_join, &j);
+    u64 *is_gone = new_bitset(prog->blocks.count);
+    for_each(block, &blocks)
+        while (!test_bit(is_gone, (*block)->id) && may_join(&j, *block)) {
+            set_bit(is_gone, (*block)->next->id);
+            join_next(prog, *block);
+        }
+    free(blocks.at);
+    free(is_gone);
+    free(j.labels);
 }
 
 void remove_blocks(struct program *prog, const u64 *kept)
@@ -52,7 +69,7 @@ void remove_blocks(struct program *prog, const u64 *kept)
                 previous->falls_through = false;
             continue;
         }
-        function->falls_through &= fall_through(prog, last_block(function)) != NULL;
+        function->falls_through = function->falls_through && fall_through(prog, last_block(function));
         previous = function;
         link = &function->next;
     }
