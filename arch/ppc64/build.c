@@ -148,6 +148,38 @@ void ppc64_restore_link(struct emitter *out, unsigned where)
         emit_word(out, d_form(OP_ADDI, PPC_SP, PPC_SP, DEEP_FRAME));
 }
 
+/* The link register passes through the register that is saved, so every other one may carry something in or out. */
+enum { SAVED_SLOT = -8, SAVE_AREA = 16 };
+
+static void set_wrapper_row(struct emitter *out, unsigned saved, int depth, bool has_link)
+{
+    struct row row = *out->prog->arch->entry_row;
+    row.cfa_offset = depth;
+    set_rule(&row, saved, RULE_OFFSET, SAVED_SLOT);
+    set_rule(&row, LINK_COLUMN, has_link ? RULE_OFFSET : RULE_SAME, LINK_SLOT);
+    out->model.row = out->model.row ? intern_row(out->prog, &row) : 0;
+}
+
+void ppc64_open_frame(struct emitter *out, unsigned saved)
+{
+    int size = out->prog->arch->link_frame_size + SAVE_AREA;
+    emit_word(out, d_form(OP_STD, saved, PPC_SP, SAVED_SLOT));
+    set_wrapper_row(out, saved, 0, false);
+    emit_word(out, x_form(MFLR, saved, 0, 0));
+    emit_word(out, d_form(OP_STD, saved, PPC_SP, LINK_SLOT));
+    emit_word(out, d_form(OP_STD, PPC_SP, PPC_SP, -size) | UPDATES);
+    set_wrapper_row(out, saved, size, true);
+}
+
+void ppc64_close_frame(struct emitter *out, unsigned saved)
+{
+    emit_word(out, d_form(OP_ADDI, PPC_SP, PPC_SP, out->prog->arch->link_frame_size + SAVE_AREA));
+    set_wrapper_row(out, saved, 0, true);
+    emit_word(out, d_form(OP_LD, saved, PPC_SP, LINK_SLOT));
+    emit_word(out, x_form(MTLR, saved, 0, 0));
+    emit_word(out, d_form(OP_LD, saved, PPC_SP, SAVED_SLOT));
+}
+
 /* A branch may test a bit, or count, or both. The bits that do neither are hints, which we drop. */
 u32 ppc64_invert(struct program *prog, u32 jump)
 {

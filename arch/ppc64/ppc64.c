@@ -83,6 +83,8 @@ static struct arch ppc64 = {
     .restore_link = ppc64_restore_link,
     .skips_red_zone = true,
     .link_scratch = { REGS(0, 0), 0 },
+    .open_frame = ppc64_open_frame,
+    .close_frame = ppc64_close_frame,
 
     .relax = ppc64_relax,
     .fill = fill,

@@ -188,6 +188,8 @@ struct thunk_forms ppc64_thunk_forms(struct program *prog, u32 call, bool may_fa
 u32 ppc64_rebase_stack(struct program *prog, u32 id, int bytes);
 bool ppc64_save_link(struct emitter *out, unsigned where);
 void ppc64_restore_link(struct emitter *out, unsigned where);
+void ppc64_open_frame(struct emitter *out, unsigned saved);
+void ppc64_close_frame(struct emitter *out, unsigned saved);
 bool ppc64_widen(struct emitter *out, const struct insn *insn, target next);
 u32 ppc64_invert(struct program *prog, u32 jump);
 

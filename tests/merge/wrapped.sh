@@ -2,7 +2,6 @@
 # At -Oz a difference outlives calls and exceptions in a preserved register, unless the frame above matters.
 . "${0%/*}/../common.sh"
 
-case $TARGET in ppc64*) skip "no register is free on entry to pass a difference" ;; esac
 cat >before.cc <<'END'
 #include "case.h"
 static OPAQUE uint32_t check(uint32_t x) { if (x == 3) throw 1; return x * 3; }

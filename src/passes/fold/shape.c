@@ -129,7 +129,8 @@ u32 hole_length(const struct program *prog, const struct block *block, const str
     const struct field *field = field_of(prog->arch, form->field);
     if (form->kind == INSN_CALL)
         return can_call_indirectly(prog, form, target_block(prog, insn->target));
-    if (any_reg(form->reads) || form->dest == NO_REG || !same_regs(form->writes, reg_bit(form->dest)) ||
+    regset base = field->origin == FROM_ANCHOR ? ~prog->arch->semantics->general : NO_REGS;
+    if (any_reg(form->reads & ~base) || form->dest == NO_REG || !same_regs(form->writes, reg_bit(form->dest)) ||
         !is_pure(prog->arch, form) || field->is_slice)
         return 0;
     if (field->part == PART_WHOLE)

@@ -6,7 +6,7 @@
 #include "unwind/unwind.h"
 
 /* In a larger frame, a compiler may reach the arguments from the address of a variable. */
-enum { DEEPEST = 512, MOST_LOOKS_INSIDE = 256, UNKNOWN = INT32_MAX };
+enum { WORD = 8, DEEPEST = 512, MOST_LOOKS_INSIDE = 256, UNKNOWN = INT32_MAX };
 
 /* Offsets from the stack pointer on entry. */
 struct frame {
@@ -48,19 +48,35 @@ static bool step(const struct arch *arch, const struct form *form, struct frame 
             return true;
     }
     if (is_access)
-        return !(form->flags & FORM_INDEXED) && form->width && at + form->width <= 0;
+        return !(form->flags & FORM_INDEXED) && form->width && at + form->width <= arch->linkage_size;
     return is_sum && at < 0;
+}
+
+/* Where the return address goes through a scratch register to the caller's frame, that register may have no other use.
+ * The word at the bottom of each frame leads to the caller's, and so must not be read. */
+static bool keeps_to_linkage(const struct arch *arch, const struct form *form, const struct frame *frame, i64 at)
+{
+    bool loads_word = (form->flags & FORM_LOADS) && form->width >= WORD;
+    bool is_in_linkage = at > 0 && at < arch->linkage_size;
+    if (form->kind == INSN_RETURN)
+        return true;
+    if (has_reg(form->reads, arch->link_register) || (loads_word && is_in_linkage))
+        return has_reg(arch->link_scratch, form->dest);
+    if (any_reg(form->reads & arch->link_scratch))
+        return has_reg(form->writes, arch->link_register) || ((form->flags & FORM_STORES) && is_in_linkage);
+    return !loads_word || (at != frame->stack && at != 0);
 }
 
 /* The return address may be saved and restored, and nothing more. */
 static bool step_link(const struct arch *arch, const struct form *form, struct frame *frame)
 {
-    enum { WORD = 8 };
     unsigned link = arch->link_register;
     i32 from = form->base == arch->stack_pointer              ? frame->stack
                : form->base == arch->semantics->frame_pointer ? frame->base
                                                               : UNKNOWN;
     i64 at = (i64)from + form->offset;
+    if (arch->linkage_size)
+        return keeps_to_linkage(arch, form, frame, from == UNKNOWN ? INT64_MAX : at);
     if (has_reg(form->reads, link) && form->kind != INSN_RETURN) {
         u8 regs[MAX_MOVED];
         unsigned count = arch->semantics->moved_registers(form, regs);
@@ -98,7 +114,19 @@ static bool callee_stays_inside(const struct program *prog, const struct block *
     return true;
 }
 
-/* A tail call would no longer be one, so control must stay in the function. */
+/* As a routine that restores registers does. */
+static bool runs_straight_to_return(const struct program *prog, const struct block *block)
+{
+    for (u32 looks = 0; block && looks < MOST_LOOKS_INSIDE; block = fall_through(prog, block), looks++)
+        for_each_insn(insn, block) {
+            const struct form *form = form_of(prog, insn);
+            if (form->kind > INSN_NOP || block->function->rigid)
+                return form->kind == INSN_RETURN && is_terminator(form) && !block->function->rigid;
+        }
+    return false;
+}
+
+/* A tail call would no longer be one, so control must not go far from the function. */
 static bool arrive(struct walk *w, struct block *block, struct frame frame)
 {
     u32 id = intern(&w->seen, &block->id, sizeof block->id);
@@ -106,7 +134,7 @@ static bool arrive(struct walk *w, struct block *block, struct frame frame)
         push(&w->frames, frame);
         push(&w->blocks, block);
     }
-    return block->function == w->function && memcmp(&w->frames.at[id - 1], &frame, sizeof frame) == 0;
+    return (block->function == w->function || runs_straight_to_return(w->prog, block)) && memcmp(&w->frames.at[id - 1], &frame, sizeof frame) == 0;
 }
 
 static bool walk_block(struct walk *w, const struct block *block, struct frame frame)
@@ -135,7 +163,7 @@ static bool walk_block(struct walk *w, const struct block *block, struct frame f
 bool can_be_wrapped(struct program *prog, const struct function *function)
 {
     struct walk w = { prog, function, .ret = prog->arch->make(prog, INSN_RETURN) };
-    bool can = arrive(&w, function->first, (struct frame){ 0, UNKNOWN, UNKNOWN });
+    bool can = arrive(&w, inner_entry(prog, function), (struct frame){ 0, UNKNOWN, UNKNOWN });
     for (u32 i = 0; can && i < w.blocks.count; i++)
         can = walk_block(&w, w.blocks.at[i], w.frames.at[i]);
     free_interner(&w.seen);

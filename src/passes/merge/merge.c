@@ -20,7 +20,7 @@
 #include "passes/fold/fold.h"
 #include "support/bitset.h"
 
-enum { MOST_HOLES = 256, WRAPPER_SIZE = 28 };
+enum { MOST_HOLES = 256, WRAPPER_ROWS_SIZE = 8 };
 
 /* Sorts by `key`, and then by place in the program. */
 struct entry {
@@ -64,7 +64,10 @@ static bool can_share(const struct merger *m, const struct function *function, c
 {
     const struct form *form = form_of(m->prog, insn);
     const struct block *pad = landing_pad(m->prog, insn);
-    if (is_call(form) && (!m->run->smallest || (branch_target(m->prog, insn) == function->first && !hole_length(m->prog, function->first, insn))))
+    const struct block *entry = inner_entry(m->prog, function), *to = branch_target(m->prog, insn);
+    if (is_call(form) && (!m->run->smallest || (to == entry && !hole_length(m->prog, entry, insn))))
+        return false;
+    if (to == function->first && to != entry)
         return false;
     bool is_landing = form->flags == FORM_PINNED && !form->field && !any_reg(form->reads | form->writes);
     return kind_of(insn->target) != TARGET_TABLE && (!pad || pad->function == function) &&
@@ -74,13 +77,13 @@ static bool can_share(const struct merger *m, const struct function *function, c
 /* A hash that functions of one shape share, or 0 if this one must stay as it is. */
 static u64 rough_shape(const struct merger *m, const struct function *function, const u64 *pins, const u64 *entries)
 {
-    const struct insn *first = function->first->insns;
+    const struct block *entry = inner_entry(m->prog, function);
     if (!is_replaceable(function, pins) || is_generated(function) || is_tied_to_next(function) ||
-        !function->first->count || (first->row && first->row != entry_row(m->prog)))
+        !entry->count || (entry->insns->row && entry->insns->row != entry_row(m->prog)))
         return 0;
     u64 hash = 0, size = 0;
-    for_each_block(block, function) {
-        if (block->is_data || block->is_shared || (block != function->first && test_bit(entries, block->id)))
+    for (const struct block *block = entry; block; block = block->next) {
+        if (block->is_data || block->is_shared || (block != entry && test_bit(entries, block->id)))
             return 0;
         for_each_insn(insn, block) {
             const struct form *form = form_of(m->prog, insn);
@@ -164,7 +167,7 @@ static u32 number_differences(const struct merger *m, const struct entry *entrie
 static bool is_jumped_back_to(const struct program *prog, const struct function *function)
 {
     for_each_block(block, function)
-        if (block->count && branch_target(prog, last_insn(block)) == function->first)
+        if (block->count && branch_target(prog, last_insn(block)) == inner_entry(prog, function))
             return true;
     return false;
 }
@@ -179,8 +182,9 @@ static regset spoiled_before(const struct merger *m, u32 parameter)
     regset spoiled = NO_REGS;
     for_each(member, &family->members) {
         const struct hole *hole = &member->holes[last];
-        bool is_early = hole->block == member->function->first && !is_jumped_back_to(m->prog, member->function);
-        for (const struct block *block = member->function->first; block; block = is_early ? NULL : block->next)
+        const struct block *entry = inner_entry(m->prog, member->function);
+        bool is_early = hole->block == entry && !is_jumped_back_to(m->prog, member->function);
+        for (const struct block *block = entry; block; block = is_early ? NULL : block->next)
             for (u32 i = 0; i < (is_early ? hole->index : block->count); i++)
                 spoiled |= is_call(form_of(m->prog, &block->insns[i])) ? ALL_REGS : form_of(m->prog, &block->insns[i])->writes;
     }
@@ -197,11 +201,33 @@ static regset unnamed_registers(const struct merger *m)
     return unnamed;
 }
 
+/* Whether the base of the addresses in the holes is the same on entry. A call puts it back. */
+static bool has_steady_base(const struct merger *m, u32 hole)
+{
+    regset base = NO_REGS;
+    for_each(member, &m->family.members) {
+        const struct form *first = form_of(m->prog, &member->holes[hole].block->insns[member->holes[hole].index]);
+        base |= is_call(first) ? NO_REGS : first->reads;
+    }
+    const struct block *block = inner_entry(m->prog, m->family.members.at->function);
+    for (; block && any_reg(base); block = block->next)
+        for_each_insn(insn, block)
+            if (!is_call(form_of(m->prog, insn)) && any_reg(form_of(m->prog, insn)->writes & base))
+                return false;
+    return true;
+}
+
+/* The link register's scratch comes last, since it may not be able to hold part of an address. */
+static unsigned best_of(const struct arch *arch, regset regs)
+{
+    return first_reg(any_reg(regs & ~arch->link_scratch) ? regs & ~arch->link_scratch : regs);
+}
+
 static regset free_on_entry(const struct merger *m, const struct entry *entries, u32 count)
 {
     regset free = m->prog->arch->semantics->general & ~m->prog->arch->preserved;
     for (u32 i = 0; i < count; i++)
-        free &= ~live_in(m->liveness, entries[i].member.function->first);
+        free &= ~live_in(m->liveness, inner_entry(m->prog, entries[i].member.function));
     return free;
 }
 
@@ -215,9 +241,9 @@ static bool assign_registers(struct merger *m, regset free)
         const struct hole *hole = &family->members.at->holes[parameter->first_hole];
         regset lasting = free & ~spoiled_before(m, i);
         unsigned dest = form_of(m->prog, &hole->block->insns[hole->index])->dest;
-        parameter->passed = has_reg(lasting, dest) ? dest : first_reg(any_reg(lasting) ? lasting : free);
+        parameter->passed = has_reg(lasting, dest) ? dest : best_of(m->prog->arch, any_reg(lasting) ? lasting : free);
         parameter->held = any_reg(lasting) ? parameter->passed : first_reg(unnamed);
-        if (parameter->passed == NO_REG || parameter->held == NO_REG)
+        if (parameter->passed == NO_REG || parameter->held == NO_REG || !has_steady_base(m, parameter->first_hole))
             return false;
         free &= ~reg_bit(parameter->passed);
         unnamed &= ~reg_bit(parameter->held);
@@ -231,12 +257,19 @@ static bool assign_registers(struct merger *m, regset free)
     return true;
 }
 
+static u32 wrapper_size(struct merger *m, struct parameter parameter)
+{
+    m->probe.insns.count = 0;
+    emit_wrapper(&m->probe, parameter, 0);
+    return emitted_size(&m->probe) + WRAPPER_ROWS_SIZE;
+}
+
 static bool pays(struct merger *m)
 {
     const struct family *family = &m->family;
     i64 count = family->members.count, cost = count * m->jump_size;
     for (const struct parameter *p = family->parameters; p < family->parameters + family->parameter_count; p++) {
-        cost += p->held != p->passed ? WRAPPER_SIZE : 0;
+        cost += p->held != p->passed ? wrapper_size(m, *p) : 0;
         for_each(member, &family->members) {
             m->probe.insns.count = 0;
             if (!emit_value(&m->probe, &member->holes[p->first_hole], p->passed))
@@ -333,6 +366,9 @@ void merge(struct pass_run *run)
     struct merger m = { run, prog, .probe = { .prog = prog } };
     u32 jump = prog->arch->make(prog, INSN_JUMP);
     m.jump_size = prog->forms.at[jump].size;
+    for_each_function(function, prog)
+        if (!function->rigid && starts_with_lead_in(prog, function) && function->first->count > 1)
+            split_block(prog, function->first, 1);
     entry_vec entries = sort_by_shape(&m);
     if (!entries.count)
         return;

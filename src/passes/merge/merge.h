@@ -34,6 +34,19 @@ struct family {
     u32 parameter_count;
 };
 
+/* An instruction that sets a register from the function's own address, for callers from other files. */
+static inline bool starts_with_lead_in(const struct program *prog, const struct function *function)
+{
+    const struct form *form = function->first->count ? form_of(prog, function->first->insns) : NULL;
+    return form && form->field && (form->flags & FORM_PINNED);
+}
+
+/* Where direct calls enter. What comes before that stays with each member. */
+static inline struct block *inner_entry(const struct program *prog, const struct function *function)
+{
+    return starts_with_lead_in(prog, function) && function->first->next ? function->first->next : function->first;
+}
+
 /* frame.c */
 
 /* Whether the function would work the same if a wrapper called it, and returned when it did. */
@@ -46,4 +59,5 @@ regset find_borrowable(const struct program *prog);
 
 /* Emits what puts the hole's value in a register, or returns false. */
 bool emit_value(struct emitter *out, const struct hole *hole, unsigned reg);
+void emit_wrapper(struct emitter *out, struct parameter parameter, target callee);
 void merge_family(struct program *prog, const struct family *family);

@@ -44,7 +44,7 @@ static void fill_holes(struct program *prog, const struct family *family)
 static struct function *split_off_body(struct program *prog, struct function *function)
 {
     struct function *body = new_function(prog, function->section, FUNCTION_OUTLINED);
-    struct block *entry = function->first;
+    struct block *entry = inner_entry(prog, function);
     body->first = split_block(prog, entry, 0);
     body->end = function->end;
     entry->next = NULL;
@@ -60,16 +60,22 @@ static struct function *split_off_body(struct program *prog, struct function *fu
     return body;
 }
 
+void emit_wrapper(struct emitter *out, struct parameter parameter, target callee)
+{
+    struct program *prog = out->prog;
+    const struct arch *arch = prog->arch;
+    arch->open_frame(out, parameter.held);
+    emit(out, arch->semantics->move(prog, parameter.held, parameter.passed), 0);
+    emit(out, arch->make(prog, INSN_CALL), callee);
+    arch->close_frame(out, parameter.held);
+    emit(out, arch->make(prog, INSN_RETURN), 0);
+}
+
 static struct function *wrap(struct program *prog, struct function *after, const struct function *callee,
                              struct parameter parameter, u32 row)
 {
-    const struct arch *arch = prog->arch;
     struct emitter out = { prog, .model = { .row = row } };
-    arch->open_frame(&out, parameter.held);
-    emit(&out, arch->semantics->move(prog, parameter.held, parameter.passed), 0);
-    emit(&out, arch->make(prog, INSN_CALL), callee->first->id);
-    arch->close_frame(&out, parameter.held);
-    emit(&out, arch->make(prog, INSN_RETURN), 0);
+    emit_wrapper(&out, parameter, callee->first->id);
     struct function *wrapper = function_from(&out, after->section, FUNCTION_OUTLINED);
     wrapper->first->address = wrapper->end = after->first->address;
     wrapper->first->heat = after->first->heat;
@@ -81,7 +87,7 @@ static struct function *wrap(struct program *prog, struct function *after, const
 /* All but the jump, whose target is not known yet. */
 static struct emitter begin_stub(struct program *prog, const struct family *family, const struct member *member)
 {
-    struct emitter stub = { prog, .model = *member->function->first->insns };
+    struct emitter stub = { prog, .model = *inner_entry(prog, member->function)->insns };
     stub.model.region = 0;
     if (form_of(prog, &stub.model)->flags & FORM_PINNED)
         emit(&stub, stub.model.form, 0);
@@ -97,7 +103,7 @@ static struct emitter begin_stub(struct program *prog, const struct family *fami
 
 static void end_stub(struct emitter *stub, struct function *function, const struct function *callee)
 {
-    struct block *entry = function->first;
+    struct block *entry = inner_entry(stub->prog, function);
     emit(stub, stub->prog->arch->make(stub->prog, INSN_JUMP), callee->first->id);
     entry->count = 0;
     splice(entry, 0, 0, stub);
