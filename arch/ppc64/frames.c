@@ -22,6 +22,7 @@ struct candidate {
     struct frame frame;
     u32 copied;                /* A bit for each argument that the prologue could copy. */
     u8 copies[MOST_ARGUMENTS]; /* The instruction that does, from the prologue's first. */
+    bool keeps_prologue;
 };
 
 /* A size of 0 leaves the frame to the caller. */
@@ -119,11 +120,8 @@ static void find_candidates(struct sharer *s)
     if (has_linker_routines)
         return;
     u64 *caught = find_caught(s->prog);
-    u32 kept = 0;
     for_each(c, &s->candidates)
-        if (!test_bit(caught, c->frame.function->id))
-            s->candidates.at[kept++] = *c;
-    s->candidates.count = kept;
+        c->keeps_prologue = test_bit(caught, c->frame.function->id);
     free(caught);
 }
 
@@ -133,8 +131,8 @@ static void choose_copies(struct sharer *s)
     u32 users[MOST_SAVED + 1] = { 0 }, wishes[MOST_SAVED + 1][MOST_ARGUMENTS] = { 0 },
                            share = s->run->smallest ? 12 : 3;
     for_each(c, &s->candidates) {
-        users[c->frame.count]++;
-        for (u32 argument = 0; argument < MOST_ARGUMENTS; argument++)
+        users[c->frame.count] += !c->keeps_prologue;
+        for (u32 argument = 0; argument < MOST_ARGUMENTS && !c->keeps_prologue; argument++)
             wishes[c->frame.count][argument] += c->copied >> argument & 1;
     }
     for (u32 count = 0; count <= MOST_SAVED; count++)
@@ -250,7 +248,7 @@ static float prologue_gain(const struct sharer *s, const struct candidate *c, bo
     u32 copied = s->copied[c->frame.count];
     int removed = __builtin_popcountll(c->frame.is_ours) + __builtin_popcount(c->copied & copied) - 3 + makes_frame;
     int added = 2 * !c->frame.calls_routine + __builtin_popcount(copied & ~c->copied);
-    return (float)(removed * INSN_SIZE) - c->frame.block->heat * (float)added;
+    return c->keeps_prologue ? 0 : (float)(removed * INSN_SIZE) - c->frame.block->heat * (float)added;
 }
 
 static struct renaming renaming_for(const struct program *prog, const struct candidate *c, u32 copied)
@@ -336,22 +334,23 @@ static void replace_prologue(struct sharer *s, const struct candidate *c, struct
 struct epilogue {
     u32 first;
     u64 is_ours, is_late;
-    bool returns; /* By itself, and not through the linker's routine. */
+    bool restores; /* By itself, and not through the linker's routine. */
+    bool returns;  /* And does not jump to another function. */
 };
 
-/* The pop, and the loads of a function that returns by itself, if they could all come after the rest of the block. */
+/* The pop, and the loads of a function that restores by itself, if they could all come after the rest of the block. */
 static bool find_epilogue(const struct program *prog, const struct frame *frame, const struct block *block,
                           struct epilogue *e)
 {
     const struct insn *last = last_insn(block);
     if (!last || !is_terminator(form_of(prog, last)))
         return false;
-    *e = (struct epilogue){ .returns = word_in(form_of(prog, last)->bytes) == BLR };
-    if (!e->returns && routine_count(prog, branch_target(prog, last), OP_LD) != (int)frame->count)
-        return false;
-    u32 wanted = e->returns ? pool_of(frame->count) | LINK_BIT : 0;
+    int count = routine_count(prog, branch_target(prog, last), OP_LD);
+    *e = (struct epilogue){ .restores = count != (int)frame->count,
+                            .returns = word_in(form_of(prog, last)->bytes) == BLR };
+    u32 wanted = e->restores ? pool_of(frame->count) | LINK_BIT : 0;
     i32 depth = 0;
-    bool wants_link = e->returns;
+    bool wants_link = e->restores;
     for (e->first = block->count - 1; e->first && block->count - e->first < LONGEST_PROLOGUE && (wanted || !depth);) {
         const struct form *form = form_of(prog, &block->insns[--e->first]);
         unsigned reg = slot_register(form, OP_LD, depth);
@@ -390,7 +389,17 @@ static void replace_epilogue(struct sharer *s, const struct frame *frame, struct
     out->model.row = frame_row(prog, last.row, frame->size, pool, pool | LINK_BIT);
     emit_word(out, d_form(OP_ADDI, PPC_SP, PPC_SP, frame->size));
     out->model.row = frame_row(prog, last.row, 0, pool, pool | LINK_BIT);
-    emit(out, ppc64_make(prog, INSN_JUMP), e->returns ? routine_entry(s, restoring_key(frame), block) : last.target);
+    if (e->returns) {
+        emit(out, ppc64_make(prog, INSN_JUMP), routine_entry(s, restoring_key(frame), block));
+    } else {
+        /* Before a tail call the loads only come together, in one order, for the outliner to find. */
+        if (e->restores) {
+            emit_slots(out, OP_LD, frame->count);
+            emit_word(out, MTLR);
+            out->model.row = frame_row(prog, last.row, 0, pool, 0);
+        }
+        emit(out, last.form, last.target);
+    }
     splice(block, e->first, length, out);
 }
 

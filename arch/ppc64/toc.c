@@ -10,6 +10,7 @@
 #include "analysis/liveness.h"
 #include "passes/pass.h"
 #include "ppc64/words.h"
+#include "unwind/unwind.h"
 
 enum { TOC_ALIGNMENT = 256, TOC_REACH = 2 * TOC_BIAS };
 
@@ -234,6 +235,35 @@ static void shorten_near_addresses(const struct toc *t, struct block *block)
     }
 }
 
+static bool can_pass(const struct program *prog, const struct form *high, const struct insn *insn)
+{
+    const struct form *form = form_of(prog, insn);
+    return form->kind <= INSN_NOP && !(form->flags & FORM_PINNED) &&
+           !(landing_pad(prog, insn) && may_throw(prog, form)) &&
+           !any_reg((form->reads | form->writes) & high->writes) && !any_reg(form->writes & high->reads);
+}
+
+/* Compilers schedule an `addis` early. Next to its user it is more like other code, and the CPU fuses the two. */
+static void join_halves(const struct toc *t, struct block *block)
+{
+    enum { FARTHEST = 16 };
+    const struct program *prog = t->prog;
+    for (u32 i = block->count; i--;) {
+        struct insn high = block->insns[i];
+        if (form_of(prog, &high)->field != FIELD_TOC_HIGH)
+            continue;
+        u32 low = i + 1, end = MIN(block->count - 1, i + FARTHEST);
+        while (low < end && can_pass(prog, form_of(prog, &high), &block->insns[low]))
+            low++;
+        if (low == i + 1 || form_of(prog, &block->insns[low])->field != FIELD_TOC_LOW ||
+            block->insns[low].target != high.target || !may_change(t->run, "addis moved"))
+            continue;
+        memmove(&block->insns[i], &block->insns[i + 1], (low - i - 1) * sizeof high);
+        block->insns[low - 1] =
+            (struct insn){ high.form, high.target, block->insns[low].row, block->insns[low].region, high.origin };
+    }
+}
+
 void ppc64_settle_toc(struct pass_run *run)
 {
     struct program *prog = run->prog;
@@ -247,6 +277,8 @@ void ppc64_settle_toc(struct pass_run *run)
             lengthen_far_addresses(&t, block);
             if (may_shorten)
                 shorten_near_addresses(&t, block);
+            if (!run->is_last)
+                join_halves(&t, block);
         }
     }
     if (t.liveness)

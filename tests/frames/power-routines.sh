@@ -62,3 +62,12 @@ rewrite traced after -Oz --passes=frames --keep=main --keep=store --keep=on_ille
 disassemble after 'g[0-7]|OUTLINED_FUNCTION_.*' >addresses
 run ./after <addresses >stops
 [ "$(cat stops)" -gt 150 ]
+
+# Before a tail call, the loads come together after all else.
+build tails <<'END'
+static OPAQUE uint32_t last(uint32_t x) { return 3 * x; }
+#define DEFINE(n) SUBJECT(n) { uint32_t y = callee(x), z = callee(y + n); return last(x * y + z * p[n]); }
+REP8(DEFINE)
+END
+survives tails -Oz --passes=relax,frames
+disassemble tails.small f3 | cut -d ' ' -f 2 | xargs | grep -Eq ' addi( ld)+ mtlr b'

@@ -38,7 +38,8 @@ static void add_target(struct shaper *s, target to, bool is_branch)
 {
     const struct block *block = block_holding(s->prog, to);
     const struct place *place = target_place(s->prog, to);
-    bool is_followed = block && (s->followed ? test_bit(s->followed, block->function->id) : block->function == s->function);
+    bool is_followed =
+        block && (s->followed ? test_bit(s->followed, block->function->id) : block->function == s->function);
     if (!is_followed || (block->escapes && !is_branch)) {
         add(s, MEANS_ITSELF);
         add(s, to);
@@ -119,8 +120,8 @@ static bool can_call_indirectly(const struct program *prog, const struct form *c
 {
     return prog->arch->call_through && !prog->guards_branches && !(call->flags & FORM_CONDITIONAL) && callee &&
            !callee->returns_twice &&
-           (callee->function->kind == FUNCTION_PLT ||
-            (callee == callee->function->first && callee->next && !callee->function->rigid && !is_generated(callee->function)));
+           (callee->function->kind == FUNCTION_PLT || (callee == callee->function->first && callee->next &&
+                                                       !callee->function->rigid && !is_generated(callee->function)));
 }
 
 u32 hole_length(const struct program *prog, const struct block *block, const struct insn *insn)

@@ -134,7 +134,8 @@ static bool arrive(struct walk *w, struct block *block, struct frame frame)
         push(&w->frames, frame);
         push(&w->blocks, block);
     }
-    return (block->function == w->function || runs_straight_to_return(w->prog, block)) && memcmp(&w->frames.at[id - 1], &frame, sizeof frame) == 0;
+    return (block->function == w->function || runs_straight_to_return(w->prog, block)) &&
+           memcmp(&w->frames.at[id - 1], &frame, sizeof frame) == 0;
 }
 
 static bool walk_block(struct walk *w, const struct block *block, struct frame frame)

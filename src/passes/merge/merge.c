@@ -78,8 +78,8 @@ static bool can_share(const struct merger *m, const struct function *function, c
 static u64 rough_shape(const struct merger *m, const struct function *function, const u64 *pins, const u64 *entries)
 {
     const struct block *entry = inner_entry(m->prog, function);
-    if (!is_replaceable(function, pins) || is_generated(function) || is_tied_to_next(function) ||
-        !entry->count || (entry->insns->row && entry->insns->row != entry_row(m->prog)))
+    if (!is_replaceable(function, pins) || is_generated(function) || is_tied_to_next(function) || !entry->count ||
+        (entry->insns->row && entry->insns->row != entry_row(m->prog)))
         return 0;
     u64 hash = 0, size = 0;
     for (const struct block *block = entry; block; block = block->next) {
@@ -172,7 +172,8 @@ static bool is_jumped_back_to(const struct program *prog, const struct function 
     return false;
 }
 
-/* What any member may overwrite before it last needs the parameter. A callee may itself become a stub, so none is trusted. */
+/* What any member may overwrite before it last needs the parameter. A callee may itself become a stub, so none is
+ * trusted. */
 static regset spoiled_before(const struct merger *m, u32 parameter)
 {
     const struct family *family = &m->family;
@@ -186,7 +187,8 @@ static regset spoiled_before(const struct merger *m, u32 parameter)
         bool is_early = hole->block == entry && !is_jumped_back_to(m->prog, member->function);
         for (const struct block *block = entry; block; block = is_early ? NULL : block->next)
             for (u32 i = 0; i < (is_early ? hole->index : block->count); i++)
-                spoiled |= is_call(form_of(m->prog, &block->insns[i])) ? ALL_REGS : form_of(m->prog, &block->insns[i])->writes;
+                spoiled |=
+                    is_call(form_of(m->prog, &block->insns[i])) ? ALL_REGS : form_of(m->prog, &block->insns[i])->writes;
     }
     return spoiled;
 }
