@@ -100,6 +100,12 @@ struct arch {
     u32 irelative_call_reloc; /* If PLT slots have a type of their own. */
     const i64 *address_tags;  /* The CPU's own dynamic tags that hold an address, ending with DT_NULL. */
 
+    /* If not 0, PLT entries may be removed, and each is a multiple of this long. Its slot and relocation go with it,
+     * since they are matched by position, unless an entry holds the number of its relocation. */
+    u8 plt_unit;
+    bool numbers_imports;
+    u32 import_reloc;
+
     /* Refuses what this CPU's linkers get wrong, sets the anchor, and undoes the linker's patches. */
     void (*prepare)(struct program *prog);
 

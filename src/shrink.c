@@ -39,6 +39,7 @@ static int write_program(struct program *prog, struct relocator *relocator, cons
         keep_relocation_sections(elf);
     if (is_unlinked(elf))
         drop_unused_sections(elf);
+    close_up_tables(elf);
     number_sections(elf);
     write_symbols(prog);
     if (relocator)

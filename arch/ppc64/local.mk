@@ -4,4 +4,4 @@ libpleat_a_SOURCES += arch/ppc64/build.c arch/ppc64/decode.c arch/ppc64/decode.h
     arch/ppc64/ppc64.c arch/ppc64/ppc64.h arch/ppc64/prepare.c arch/ppc64/relax.c arch/ppc64/relocs.c \
     arch/ppc64/repair.c arch/ppc64/stubs.c arch/ppc64/switch.c arch/ppc64/units.c arch/ppc64/words.h \
     arch/ppc64/evaluate.c arch/ppc64/frames.c arch/ppc64/frames.h \
-    arch/ppc64/recognize.c arch/ppc64/rows.c arch/ppc64/toc.c arch/ppc64/values.c arch/ppc64/values.h
+    arch/ppc64/recognize.c arch/ppc64/rows.c arch/ppc64/tables.c arch/ppc64/toc.c arch/ppc64/values.c arch/ppc64/values.h

@@ -17,11 +17,8 @@ static u32 word_at_address(const struct elf_file *elf, u64 address)
 
 static u64 dynamic_value(const struct elf_file *elf, i64 tag)
 {
-    for_each(section, &elf->sections)
-        for (u64 at = 0; section->in.sh_type == SHT_DYNAMIC && at + 16 <= section->in.sh_size; at += 16)
-            if ((i64)load_uint(section->bytes + at, 8, elf->big_endian) == tag)
-                return load_uint(section->bytes + at + 8, 8, elf->big_endian);
-    return 0;
+    const u8 *field = dynamic_field(elf, tag);
+    return field ? load_uint(field, 8, elf->big_endian) : 0;
 }
 
 struct glink {

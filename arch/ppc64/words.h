@@ -202,6 +202,7 @@ void emit_toc_pair(struct emitter *out, const struct insn *insn, unsigned scratc
 
 void ppc64_settle_toc(struct pass_run *run);
 void ppc64_share_frames(struct pass_run *run);
+void ppc64_narrow_tables(struct pass_run *run);
 void ppc64_relax(struct pass_run *run);
 void ppc64_adjust_symbol(const struct program *prog, Elf64_Sym *symbol, const struct block *block);
 bool ppc64_meets_erratum(const struct spot *spot, u64 available);

@@ -43,7 +43,11 @@ struct section {
     /* The input's until layout gives new ones. */
     u64 address, offset, size;
     struct buffer output; /* The new contents, unless the section is copied. */
-    word_vec words;       /* In those. */
+
+    /* The offsets, in order, of the entries that a copied table has lost. */
+    vec(u64) gaps;
+    u32 gap_size;
+    word_vec words; /* In those. */
 };
 
 struct symbol_table {
@@ -92,6 +96,13 @@ struct section *add_section(struct elf_file *elf, const char *name, Elf64_Shdr h
 void add_mark(struct elf_file *elf);
 void number_sections(struct elf_file *elf);
 void write_elf(struct elf_file *elf, u64 entry, int descriptor);
+
+/* gaps.c */
+u32 gaps_before(const struct section *section, i64 offset);
+void close_up_tables(struct elf_file *elf);
+
+/* Where the value of a dynamic tag is stored, or null. */
+u8 *dynamic_field(const struct elf_file *elf, i64 tag);
 
 /* These return null if there is none. */
 struct section *section_named(const struct elf_file *elf, const char *name);
@@ -146,6 +157,12 @@ static inline bool is_dropped(const struct section *section)
 static inline bool is_rebuilt(const struct section *section)
 {
     return section->role != SECTION_COPIED;
+}
+
+/* Whether all its bytes keep their distances. */
+static inline bool moves_whole(const struct section *section)
+{
+    return !is_rebuilt(section) && !section->gaps.count;
 }
 
 static inline u64 input_end(const struct section *section)

@@ -124,6 +124,8 @@ u64 place_address(const struct program *prog, struct place place)
     if (place.block)
         return prog->blocks.at[place.block]->address + place.offset;
     const struct section *section = &prog->elf.sections.at[place.section];
+    if (section->gaps.count)
+        return section->address + place.offset - (u64)gaps_before(section, place.offset) * section->gap_size;
     if (!is_rebuilt(section) || place.offset < 0)
         return section->address + place.offset;
     if ((u64)place.offset >= section->in.sh_size)

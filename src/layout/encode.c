@@ -150,11 +150,9 @@ void write_packed_relocs(struct program *prog)
 static void update_packed_size(const struct elf_file *elf)
 {
     const struct section *table = section_with_role(elf, SECTION_RELR);
-    for_each(section, &elf->sections)
-        for (u64 at = 0; table && section->in.sh_type == SHT_DYNAMIC && at + sizeof(Elf64_Dyn) <= section->size;
-             at += sizeof(Elf64_Dyn))
-            if (load_uint(section->bytes + at, WORD, elf->big_endian) == DT_RELRSZ)
-                store_uint(section->bytes + at + WORD, WORD, elf->big_endian, table->size);
+    u8 *size = dynamic_field(elf, DT_RELRSZ);
+    if (table && size)
+        store_uint(size, WORD, elf->big_endian, table->size);
 }
 
 bool encode_program(struct program *prog)

@@ -69,7 +69,7 @@ int address_map_text(const struct address_map *map)
         add_line(&lines,
                  (struct line){ code->first->address, code->end - code->first->address, 0, "shared", code->label });
     for_each(section, &map->prog->elf.sections)
-        if (occupies_memory(section) && !is_rebuilt(section))
+        if (occupies_memory(section) && moves_whole(section))
             add_line(&lines,
                      (struct line){ section->address, section->size, section->in.sh_addr, "data", section->name });
     return text_of(lines);

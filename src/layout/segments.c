@@ -118,7 +118,7 @@ static struct run run_at(const struct plan *plan, const struct load *load, u32 f
     struct run run = { first, first, load->keeps_offsets ? page_size(load) : 1 };
     do
         run.alignment = MAX(run.alignment, alignment_of(plan->prog, sections[run.end]));
-    while (++run.end < load->end && !is_rebuilt(sections[first]) && !is_rebuilt(sections[run.end]));
+    while (++run.end < load->end && moves_whole(sections[first]) && moves_whole(sections[run.end]));
 
     /* A wider gap than alignment explains comes from a linker script, and so may the alignment. */
     u64 start = sections[first]->in.sh_addr;

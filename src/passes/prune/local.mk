@@ -1,1 +1,2 @@
-libpleat_a_SOURCES += src/passes/prune/inline.c src/passes/prune/prune.c src/passes/prune/prune.h
+libpleat_a_SOURCES += src/passes/prune/inline.c src/passes/prune/prune.c src/passes/prune/prune.h \
+    src/passes/prune/slots.c

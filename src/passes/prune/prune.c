@@ -14,6 +14,8 @@ static void remove_dead_code(struct pass_run *run)
 void prune(struct pass_run *run)
 {
     remove_dead_code(run);
+    if (remove_unused_slots(run))
+        remove_dead_code(run);
     if (inline_functions(run)) {
         remove_dead_code(run);
         join_blocks(run->prog);
