@@ -63,9 +63,7 @@ static void add_site(struct builder *b, u32 node, struct insn *insn)
         const struct block *callee = branch_target(form->prog, insn);
         if (callee && !callee->function->rigid)
             reads |= live_in(form->liveness, callee) & b->arguments & b->defined;
-        lost = may_write(form->liveness, insn);
-        if (callee && (!form->wild_functions || test_bit(form->wild_functions, callee->function->id)))
-            lost |= ~form->prog->arch->preserved;
+        lost = may_spoil(form->prog, form->liveness, form->wild_functions, insn);
         writes = lost & b->result;
     }
     if (form->finds_exposed)

@@ -20,7 +20,7 @@ bool is_zeroing(const struct arch *arch, const struct form *form)
     return arch->semantics->evaluate(form, &nothing, form->dest, &value) ? value == 0 : !any_reg(form->reads);
 }
 
-static bool is_wild(const struct program *prog, const struct function *function)
+static bool may_be_wild(const struct program *prog, const struct function *function)
 {
     for_each_block(block, function)
         for_each_insn(insn, block) {
@@ -36,9 +36,27 @@ u64 *find_wild_functions(const struct program *prog)
 {
     u64 *wild = new_bitset(prog->function_count);
     for_each_function(function, prog)
-        if (function->rigid || function->falls_through || is_wild(prog, function))
+        if (function->rigid || function->falls_through || may_be_wild(prog, function))
             set_bit(wild, function->id);
     return wild;
+}
+
+/* Unknown code may change a preserved register in two cases. One that the caller has not saved may be a global
+ * variable. And if it has saved them all, that may be because the callee's convention preserves none. */
+regset may_spoil(const struct program *prog, const struct liveness *liveness, const u64 *wild, const struct insn *insn)
+{
+    const struct arch *arch = prog->arch;
+    if (!is_call(form_of(prog, insn)))
+        return form_of(prog, insn)->writes;
+    regset written = may_write(liveness, insn);
+    const struct block *callee = branch_target(prog, insn);
+    if (callee && any_reg(~arch->preserved & ~written))
+        return !wild || test_bit(wild, callee->function->id) ? written | ~arch->preserved : written;
+
+    regset homes = arch->preserved & arch->semantics->general & ~reg_bit(arch->semantics->frame_pointer);
+    regset unsaved = unwinder_needs(prog, insn) & arch->semantics->general;
+    bool may_keep_none = !any_reg(unsaved & homes) && (!callee || any_reg(written & homes));
+    return written | (!insn->row || may_keep_none || prog->has_swift ? arch->semantics->general : unsaved);
 }
 
 bool is_read_only(const struct elf_file *elf, const struct section *section)

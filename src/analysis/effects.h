@@ -57,6 +57,9 @@ static inline bool saves_context(const struct program *prog, const struct insn *
  * every register that the ABI does not preserve. */
 u64 *find_wild_functions(const struct program *prog);
 
+/* Like may_write(), but fit for counting on a value after a call. If `wild` is null, all functions are taken to be. */
+regset may_spoil(const struct program *prog, const struct liveness *liveness, const u64 *wild, const struct insn *insn);
+
 /* Whether it does nothing but compute general or condition registers from read-only data at its target. `*high` is as
  * for the hook uses_target. */
 bool loads_constant(const struct program *prog, const struct insn *insn, u8 *high);

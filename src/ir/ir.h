@@ -178,6 +178,7 @@ struct program {
     bool guards_branches; /* The CPU checks that indirect branches reach landing pads. */
     bool signs_returns;   /* Some functions protect their return address, so we never store one bare. */
     bool is_unchecked;    /* --no-check */
+    bool has_swift;       /* Which passes `self` and errors in preserved registers. */
     u64 branch_reach;     /* How far a call or jump can go. */
 };
 

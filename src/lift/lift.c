@@ -33,6 +33,8 @@ void lift_program(struct program *prog, const string_vec *keep)
         fill_data(prog);
     prog->arch->prepare(prog);
     prog->branch_reach = (u64)1 << prog->arch->branch_reach;
+    for_each(section, &prog->elf.sections)
+        prog->has_swift |= has_prefix(section->name, "swift");
     read_frames(prog, &l.frames);
 
     /* Every byte of code is cut into instructions, although some will turn out to be data. */

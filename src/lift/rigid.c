@@ -1,5 +1,6 @@
 /* Every reason not to touch the inside of a function, other than doubt about what is data. */
 #include "lift/lifter.h"
+#include "semantics.h"
 
 #include <fnmatch.h>
 
@@ -19,6 +20,19 @@ static bool saves_results(const struct program *prog, u32 row_id)
         if (rule->kind == RULE_OFFSET && has_reg(prog->arch->results, prog->arch->column_register(rule->column)))
             return true;
     return false;
+}
+
+/* After this, a return leads to other code than the function's callers. Freeing an array of variable length looks much
+ * the same, but then the frame is found by another register. */
+static bool switches_stacks(const struct program *prog, const struct form *form, u32 row_id)
+{
+    const struct arch *arch = prog->arch;
+    if (form->kind != INSN_PLAIN || !has_reg(form->writes, arch->stack_pointer) || form->flags & FORM_UNKNOWN ||
+        any_reg(form->reads & (reg_bit(arch->stack_pointer) | reg_bit(arch->semantics->frame_pointer))))
+        return false;
+    const struct row *row = row_id ? row_of(prog, row_id) : NULL;
+    return form->flags & FORM_LOADS || !row ||
+           (!row->cfa_expression && arch->column_register(row->cfa_column) == arch->stack_pointer);
 }
 
 static void check_target(struct lifter *l, struct piece *piece, u32 insn, struct survey *survey)
@@ -46,6 +60,8 @@ static void check_insn(struct lifter *l, struct piece *piece, u32 insn, struct s
         make_rigid(piece, "unknown instruction");
     if (here->row && (!insn || here->row != here[-1].row) && saves_results(l->prog, here->row))
         make_rigid(piece, "unusual frame");
+    if (has_mark(l, insn, MARK_REACHED) && switches_stacks(l->prog, form_at(l, insn), here->row))
+        make_rigid(piece, "switches stacks");
     if (is_unresolved_jump(l, insn))
         push(&survey->jumps, insn);
     survey->labels += has_mark(l, insn, MARK_GOTO_LABEL);

@@ -68,15 +68,6 @@ static struct standard_part deal_registers(struct frame *frame, struct webs *web
     return prologue;
 }
 
-/* Swift passes `self` and errors in saved registers. */
-static bool has_known_conventions(const struct elf_file *elf)
-{
-    for_each(section, &elf->sections)
-        if (has_prefix(section->name, "swift"))
-            return false;
-    return true;
-}
-
 /* A function that uses a few registers without saving them keeps global variables there. setjmp uses them all. */
 static regset reserved_registers(const struct program *prog, const regset *borrowed)
 {
@@ -95,7 +86,7 @@ static regset reserved_registers(const struct program *prog, const regset *borro
 void share_frames(struct pass_run *run)
 {
     struct program *prog = run->prog;
-    if (!prog->arch->frames || !has_known_conventions(&prog->elf))
+    if (!prog->arch->frames || prog->has_swift)
         return;
     if (prog->arch->frames->share_fixed_frames) {
         prog->arch->frames->share_fixed_frames(run);

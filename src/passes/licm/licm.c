@@ -32,7 +32,7 @@ static void add_to_loop(struct mover *m, u32 node)
         m->function_writes |= form->writes;
         if (loop == m->loops.at)
             continue;
-        note_writes(loop, may_write(m->liveness, insn), NO_REGS);
+        note_writes(loop, may_spoil(m->prog, m->liveness, NULL, insn), NO_REGS);
         loop->has_calls |= is_call(form) || landing_pad(m->prog, insn);
     }
 }

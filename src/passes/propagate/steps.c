@@ -345,6 +345,16 @@ static void add_node(struct translator *t, u32 node)
     note_wipes(t->p, block);
 }
 
+/* An argument has no merge if it has no definition on the way here. */
+static void enter_from_inside(struct translator *t, u32 when, u32 from, u32 node)
+{
+    struct entry *entry = entry_at(t, t->flow.nodes.at[node].block);
+    u32 key = entry->key;
+    entry->is_in_loop |= !is_forward(t, from, node);
+    for_each_reg(reg, entry->arguments)
+        add_copy(t->solver, when, key_at_end(t, from, reg), ++key);
+}
+
 static void add_edges_to(struct translator *t, u32 node)
 {
     const struct span *span = &t->form.spans.at[node];
@@ -358,8 +368,8 @@ static void add_edges_to(struct translator *t, u32 node)
         for (u32 id = span->merges; id < span->merges + span->merge_count; id++)
             if (key_of(t, id) != ANYTHING)
                 add_copy(t->solver, when, key_at_end(t, *from, t->form.definitions.at[id].reg), key_of(t, id));
-        if (t->entry_ids[block->id] && !is_forward(t, *from, node))
-            entry_at(t, block)->is_in_loop = true;
+        if (t->entry_ids[block->id])
+            enter_from_inside(t, when, *from, node);
     }
 }
 

@@ -146,6 +146,13 @@ static i64 size_of_moves(struct program *prog, const struct needs *needs)
     return size;
 }
 
+/* A linker rewrites the halves of an address together if they are neighbours, and does not look for jumps between. */
+static bool may_start_at(const struct program *prog, const struct insn *insn)
+{
+    unsigned field = form_of(prog, insn)->field;
+    return !field || !is_unlinked(&prog->elf) || field_of(prog->arch, field)->part != PART_LOW;
+}
+
 struct cut scan_ends(struct scanner *scanner, const struct end *leader, const struct end *follower, regset live)
 {
     struct cut best = { 0 }, cut = { .needs.live = live };
@@ -158,7 +165,7 @@ struct cut scan_ends(struct scanner *scanner, const struct end *leader, const st
         size += form_of(scanner->prog, theirs)->size;
         i64 moves = count_regs(cut.needs.differing) <= cut.rows ? size_of_moves(scanner->prog, &cut.needs) : -1;
         cut.saving = size - moves;
-        if (moves >= 0 && cut.saving > best.saving)
+        if (moves >= 0 && cut.saving > best.saving && may_start_at(scanner->prog, ours))
             best = cut;
     }
     return best;
