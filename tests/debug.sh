@@ -13,7 +13,7 @@ dwarf_faults() (
         "$DWARFDUMP" --debug-info "$1" >entries
         if grep -q '"GNU C' entries && grep -q call_site entries; then part=--debug-line; else part=--all; fi
         limited "$DWARFDUMP" --verify $part "$1" | grep -E '^(error|warning)' || :
-        readelf --debug-dump=info,loc,Ranges,aranges,rawline,macro,frames "$1" | grep -i 'warning\|error:' || :
+        readelf --debug-dump=info,loc,Ranges,aranges,rawline,macro,frames "$1" >dump
     } 2>&1 | sed -E 's/0x[0-9a-f]+|[0-9]+//g' | sort -u
 )
 
