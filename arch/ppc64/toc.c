@@ -154,7 +154,7 @@ static void move_toc(struct program *prog, target to)
             ref->target = to;
     for (u32 i = 1; i < prog->elf.symtab.count; i++)
         if (strcmp(symbol_name(&prog->elf.symtab, &prog->elf.symtab.at[i]), ".TOC.") == 0)
-            prog->symtab[i].is_dropped = true;
+            prog->symtab[i] = (struct symbol_place){ *target_place(prog, to), .is_dropped = !prog->keeps_relocations };
     prog->anchor = to;
     prog->anchor_alignment = TOC_ALIGNMENT; /* GCC counts on it to share an `addis` between the words of one object. */
 }

@@ -133,13 +133,22 @@ static void copy_attribute(struct rewriter *r, Dwarf_Attribute *attribute)
         write_sleb(&r->entry.abbreviation, value);
 }
 
-/* Leaves out an address that is gone. */
-static void write_address_attribute(struct rewriter *r, unsigned name, u64 address)
+/* An index into the table of addresses is shorter, so the old one stays if it leads to the right place. */
+static void write_address_attribute(struct rewriter *r, unsigned name, Dwarf_Attribute *old, u64 address)
 {
-    if (!address)
+    if (old && is_address(old->form) && old->form != DW_FORM_addr && map_address(r->map, address_in(r, old)) == address) {
+        copy_attribute(r, old);
         return;
+    }
     declare(r, name, DW_FORM_addr);
     put_address(r, r->unit.part, address);
+}
+
+/* Leaves out an address that is gone. */
+static void replace_address(struct rewriter *r, Dwarf_Attribute *attribute, u64 address)
+{
+    if (address)
+        write_address_attribute(r, attribute->code, attribute, address);
 }
 
 static void rewrite_reference(struct rewriter *r, Dwarf_Attribute *attribute)
@@ -226,17 +235,15 @@ static void open_scope(struct walker *w)
 }
 
 /* A scope without code gets the empty range at 0, as it would from a linker. */
-void write_extent(struct rewriter *r, const range_vec *ranges, bool is_unit)
+void write_extent(struct rewriter *r, const range_vec *ranges, Dwarf_Attribute *old_start, bool is_unit)
 {
     struct range first = ranges->count ? ranges->at[0] : (struct range){ 0 };
     if (ranges->count > 1 && is_unlinked(&r->prog->elf))
         first.start = 0; /* Its ranges may be in several sections, so they have no common base. */
     if (is_unit)
         r->unit.new_base = first.start;
-    if (is_unit || ranges->count < 2) {
-        declare(r, DW_AT_low_pc, DW_FORM_addr);
-        put_address(r, r->unit.part, first.start);
-    }
+    if (is_unit || ranges->count < 2)
+        write_address_attribute(r, DW_AT_low_pc, old_start, first.start);
     if (ranges->count > 1) {
         struct list_writer list = new_list(r, false);
         for_each(range, ranges)
@@ -260,7 +267,7 @@ static void rewrite_call_address(struct walker *w, Dwarf_Attribute *attribute)
         moved =
             attribute->code == DW_AT_call_pc ? map_insn(r->map, address) : map_return(r->map, address, &w->scope.doubt);
     w->scope.is_gone = !moved;
-    write_address_attribute(r, attribute->code, moved);
+    replace_address(r, attribute, moved);
 }
 
 static void rewrite_entry_point(struct walker *w, Dwarf_Attribute *attribute)
@@ -270,7 +277,7 @@ static void rewrite_entry_point(struct walker *w, Dwarf_Attribute *attribute)
         return;
     u64 address = is_address(attribute->form) ? address_in(r, attribute)
                                               : w->inputs.at[w->scope.first_range].start + constant_of(attribute);
-    write_address_attribute(r, attribute->code, map_insn(r->map, address));
+    replace_address(r, attribute, map_insn(r->map, address));
 }
 
 static void add_locations(struct rewriter *r, struct list_writer *list, const struct part *from, struct reader value)
@@ -355,7 +362,7 @@ static void rewrite_by_form(struct walker *w, Dwarf_Attribute *attribute)
     else if (form == DW_FORM_loclistx || (is_offset && may_be_location(name)))
         rewrite_location_list(w, attribute);
     else if (is_address(form))
-        write_address_attribute(r, name, map_address(r->map, address_in(r, attribute)));
+        replace_address(r, attribute, map_address(r->map, address_in(r, attribute)));
     else
         copy_attribute(r, attribute);
 }
@@ -366,7 +373,7 @@ static void rewrite_low_pc(struct walker *w, Dwarf_Attribute *attribute)
     if (is_call_site(w->tag))
         rewrite_call_address(w, attribute);
     else if (!w->has_code && !w->scope.is_gone && !is_unit_tag(w->tag))
-        write_address_attribute(r, attribute->code, map_address(r->map, address_in(r, attribute)));
+        replace_address(r, attribute, map_address(r->map, address_in(r, attribute)));
 }
 
 static void rewrite_attribute(struct walker *w, Dwarf_Attribute *attribute)
@@ -425,7 +432,7 @@ static const u8 *rewrite_entry(struct walker *w, Dwarf_Die *die, const u8 *after
 
     begin_entry(r, w->tag, has_children);
     if (w->has_code)
-        write_extent(r, &w->code, is_unit_tag(w->tag));
+        write_extent(r, &w->code, find_attribute(w, DW_AT_low_pc), is_unit_tag(w->tag));
     const Dwarf_Attribute *last_stored = NULL;
     for_each(attribute, &w->attributes) {
         rewrite_attribute(w, attribute);

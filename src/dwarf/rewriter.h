@@ -132,8 +132,8 @@ void end_entry(struct rewriter *r);
 /* Rewrites the entries that `in` holds. Leaves the ranges of the first in `covered`. */
 void rewrite_entries(struct rewriter *r, Dwarf_Die *first, struct reader in, range_vec *covered);
 
-/* Writes the attributes that say where a scope's code is. */
-void write_extent(struct rewriter *r, const range_vec *ranges, bool is_unit);
+/* Writes the attributes that say where a scope's code is. `old_start` may be null. */
+void write_extent(struct rewriter *r, const range_vec *ranges, Dwarf_Attribute *old_start, bool is_unit);
 
 /* lists.c */
 

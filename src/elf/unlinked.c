@@ -18,7 +18,7 @@ static int compare_offsets(const void *a, const void *b)
 
 static void add_externals(struct elf_file *elf)
 {
-    u64 size = (elf->symtab.count + (u64)1) * SLOT_SIZE;
+    u64 size = (elf->symtab.count + (u64)elf->sections.count + 1) * SLOT_SIZE;
     for_each(table, &elf->sections)
         if (table->role == SECTION_EVIDENCE)
             size += table->in.sh_size / sizeof(Elf64_Rela) * SLOT_SIZE;

@@ -126,19 +126,25 @@ bool read_unlinked_reloc(struct lifter *l, const struct section *section, u32 in
     return true;
 }
 
-/* Other files may hold the address of anything that this one exports, so a slot holds it in their stead. */
+static void export_place(struct lifter *l, struct place place)
+{
+    struct elf_file *elf = &l->prog->elf;
+    u64 slot = external_slot(elf, (struct external){ place.offset, place.section, UINT32_MAX }).offset;
+    if (elf->sections.at[place.section].role == SECTION_CODE)
+        add_data_ref(l, (struct place){ .section = elf->externals->index, .offset = (i64)slot }, FIELD_ABS64,
+                     input_target(l->prog, place));
+}
+
+/* Other files may hold the address of anything that this one exports, so a slot holds it in their stead. A linker
+ * script may count on the start of a section. */
 void mark_exports(struct lifter *l)
 {
-    struct program *prog = l->prog;
-    struct elf_file *elf = &prog->elf;
-    for (u32 i = 1; i < elf->symtab.count; i++) {
-        if (ELF64_ST_TYPE(elf->symtab.at[i].st_info) == STT_SECTION || is_settled(elf, &elf->symtab.at[i]) ||
-            elf->sections.at[prog->symtab[i].at.section].role != SECTION_CODE)
-            continue;
-        u64 slot = external_slot(elf, (struct external){ 0, i, UINT32_MAX }).offset;
-        add_data_ref(l, (struct place){ .section = elf->externals->index, .offset = (i64)slot }, FIELD_ABS64,
-                     input_target(prog, prog->symtab[i].at));
-    }
+    const struct elf_file *elf = &l->prog->elf;
+    for (u32 i = 1; i < elf->symtab.count; i++)
+        if (ELF64_ST_TYPE(elf->symtab.at[i].st_info) != STT_SECTION && !is_settled(elf, &elf->symtab.at[i]))
+            export_place(l, l->prog->symtab[i].at);
+    for_each(section, &elf->sections)
+        export_place(l, (struct place){ .section = section->index });
 }
 
 void require_closed_sections(const struct lifter *l)
