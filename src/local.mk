@@ -33,9 +33,7 @@ libpleat_a_SOURCES += src/elf/unlinked.c src/elf/unlinked.h src/lift/unlinked.c 
 libpleat_a_SOURCES += src/object/groups.c src/object/groups.h src/object/members.c src/object/members.h
 libpleat_a_SOURCES += src/object/relocations.c src/object/relocations.h src/object/words.c src/object/words.h
 libpleat_a_SOURCES += src/unwind/write_debug_frames.c
-libpleat_a_SOURCES += src/dwarf/debug.c src/dwarf/debug.h src/dwarf/entries.c src/dwarf/expression.c
-libpleat_a_SOURCES += src/dwarf/line_program.c src/dwarf/line_program.h src/dwarf/lines.c src/dwarf/lists.c
-libpleat_a_SOURCES += src/dwarf/macros.c src/dwarf/rewriter.h src/dwarf/sections.c src/dwarf/shared.c src/dwarf/units.c
+include src/dwarf/local.mk
 libpleat_a_SOURCES += src/report/report.c src/report/report.h
 include src/check/local.mk
 include src/passes/fold/local.mk

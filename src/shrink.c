@@ -4,6 +4,7 @@
 #include "check/check.h"
 #include "dwarf/debug.h"
 #include "elf/unlinked.h"
+#include "ir/history.h"
 #include "layout/layout.h"
 #include "layout/symbols.h"
 #include "lift/lift.h"
@@ -26,7 +27,7 @@ static int write_program(struct program *prog, struct relocator *relocator, cons
     struct elf_file *elf = &prog->elf;
     struct address_map map = { 0 };
     label_shared_code(prog);
-    if (prog->keeps_history || relocator)
+    if (prog->history || relocator)
         build_address_map(&map, prog);
     if (keeps_debug_info(prog, options)) {
         set_progress("debug information");
@@ -86,7 +87,8 @@ int shrink(const struct input *input, const struct options *options, struct outc
         require_whole_debug_info(&prog->elf);
     prog->keeps_relocations = options->emit_relocs || is_unlinked(&prog->elf);
     prog->is_unchecked = options->no_check;
-    prog->keeps_history = options->map || keeps_debug_info(prog, options);
+    if (options->map || keeps_debug_info(prog, options))
+        prog->history = arena_allocate(&prog->arena, sizeof *prog->history);
 
     /* Code that we cannot prove we understand stays as it is, and only moves. */
     set_progress("lift");
@@ -97,6 +99,8 @@ int shrink(const struct input *input, const struct options *options, struct outc
         verify_program(prog, "lifting");
     survey_input(prog, options, outcome);
     struct relocator *relocator = prog->keeps_relocations ? study_relocations(prog) : NULL;
+    if (keeps_debug_info(prog, options))
+        note_input_code(prog);
 
     /* Passes see blocks and targets, never addresses. */
     outcome->tallies = run_passes(prog, options);

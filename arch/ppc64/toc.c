@@ -154,7 +154,7 @@ static void move_toc(struct program *prog, target to)
             ref->target = to;
     for (u32 i = 1; i < prog->elf.symtab.count; i++)
         if (strcmp(symbol_name(&prog->elf.symtab, &prog->elf.symtab.at[i]), ".TOC.") == 0)
-            prog->symtab[i] = (struct symbol_place){ *target_place(prog, to), .is_dropped = !prog->keeps_relocations };
+            prog->symtab[i].is_dropped = true;
     prog->anchor = to;
     prog->anchor_alignment = TOC_ALIGNMENT; /* GCC counts on it to share an `addis` between the words of one object. */
 }
@@ -194,7 +194,6 @@ static void lengthen_far_addresses(struct toc *t, struct block *block)
         unsigned own = own_scratch(form_of(prog, insn)), scratch = own == NO_REG ? free_base(live) : own;
         if (!is_far(t, insn) || scratch == NO_REG || !may_change(t->run, "addis restored"))
             continue;
-        block->function->disturbed |= reg_bit(scratch == own ? NO_REG : scratch);
         out.model = *insn;
         emit_toc_pair(&out, insn, scratch);
         splice(block, i, 1, &out);
@@ -268,7 +267,7 @@ void ppc64_settle_toc(struct pass_run *run)
 {
     struct program *prog = run->prog;
     struct toc t = { run, prog, .groups = find_groups(&prog->elf) };
-    target better = prog->anchor_alignment || is_toc_fixed(prog) ? 0 : best_toc(&t);
+    target better = prog->anchor_alignment || prog->keeps_relocations || is_toc_fixed(prog) ? 0 : best_toc(&t);
     if (better && may_change(run, "TOC moved"))
         move_toc(prog, better);
     for_each_function(function, prog) {

@@ -61,7 +61,6 @@ static void skip_slot(struct pass_run *run, struct insn *insn)
 
 static void relax_block(struct relaxer *r, struct block *block)
 {
-    struct program *prog = r->run->prog;
     regset live = live_out(r->liveness, block);
     for (u32 i = block->count; i--;) {
         struct insn *insn = &block->insns[i];
@@ -69,7 +68,6 @@ static void relax_block(struct relaxer *r, struct block *block)
         live = live_before(r->liveness, insn, live);
         if (!shorter || !may_change(r->run, "encoding"))
             continue;
-        block->function->disturbed |= prog->forms.at[shorter].writes & ~form_of(prog, insn)->writes;
         insn->form = shorter;
     }
     if (r->run->smallest && r->run->is_last)

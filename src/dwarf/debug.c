@@ -1,5 +1,6 @@
 #include "dwarf/rewriter.h"
 #include "elf/debug_sections.h"
+#include "ir/history.h"
 #include "support/diag.h"
 #include "unwind/write.h"
 
@@ -30,6 +31,11 @@ void require_whole_debug_info(const struct elf_file *elf)
             refuse("its debug information is split into .dwo files, which would go stale; compile without "
                    "-gsplit-dwarf, run pleat, and then split it off with objcopy --only-keep-debug");
     dwarf_end(dwarf);
+}
+
+void note_input_code(const struct program *prog)
+{
+    prog->history->input = sketch_input(prog);
 }
 
 /* Some sections hold nothing that moves. Any other that we have not rewritten would lie. */
@@ -78,7 +84,9 @@ void rewrite_debug_info(struct program *prog, const struct address_map *map)
     open_parts(&r);
     r.dwarf = open_dwarf(&prog->elf);
     if (r.dwarf) {
+        r.whereabouts = find_whereabouts(prog, prog->history->input);
         rewrite_units(&r);
+        free_whereabouts(r.whereabouts);
         describe_shared_code(&r);
         rewrite_macros(&r);
         close_parts(&r);

@@ -6,5 +6,8 @@
 /* Refuses a file whose debug information lies partly in other files. Call it before any work is done. */
 void require_whole_debug_info(const struct elf_file *elf);
 
+/* Remembers what the code does to registers. Call it before the passes. */
+void note_input_code(const struct program *prog);
+
 /* Decides the fate of each SECTION_DEBUG: it is copied, gets new contents, or stays to be dropped. */
 void rewrite_debug_info(struct program *prog, const struct address_map *map);

@@ -1,172 +1,5 @@
 /* What becomes of each attribute of an entry. One that would no longer be true is left out. */
-#include "dwarf/rewriter.h"
-
-/* What an entry's children inherit. */
-struct scope {
-    u32 first_range, end_range; /* Its code in the input. */
-    struct doubt doubt;         /* Anywhere in that code. */
-    struct needs frame_base;
-    bool is_gone; /* It had code, and has none now. */
-};
-
-struct walker {
-    struct rewriter *r;
-    vec(struct scope) scopes;
-    range_vec inputs; /* Of all the open scopes. */
-
-    /* The entry at hand. */
-    int tag;
-    vec(Dwarf_Attribute) attributes;
-    struct scope scope;
-    range_vec code; /* In the output; the range with its entry point first. */
-    bool has_code;
-    struct needs argument; /* Where a call's argument goes. */
-};
-
-static struct reader value_of(const struct rewriter *r, const Dwarf_Attribute *attribute)
-{
-    struct reader in = r->unit.part->in;
-    in.at = attribute->valp;
-    return in;
-}
-
-static u64 constant_of(Dwarf_Attribute *attribute)
-{
-    Dwarf_Word value;
-    if (dwarf_formudata(attribute, &value) != 0)
-        bad_dwarf(dwarf_errmsg(-1));
-    return value;
-}
-
-/* Reads as much of a value as says how long the rest is, and returns that. */
-static u64 read_size(const struct unit *unit, struct reader *in, unsigned form)
-{
-    static const u8 fixed[] = {
-        [DW_FORM_addr] = ADDRESS_SIZE,
-        [DW_FORM_data1] = 1,
-        [DW_FORM_data2] = 2,
-        [DW_FORM_data4] = 4,
-        [DW_FORM_data8] = 8,
-        [DW_FORM_data16] = 16,
-        [DW_FORM_flag] = 1,
-        [DW_FORM_ref1] = 1,
-        [DW_FORM_ref2] = 2,
-        [DW_FORM_ref4] = 4,
-        [DW_FORM_ref8] = 8,
-        [DW_FORM_ref_sig8] = 8,
-        [DW_FORM_strx1] = 1,
-        [DW_FORM_strx2] = 2,
-        [DW_FORM_strx3] = 3,
-        [DW_FORM_strx4] = 4,
-        [DW_FORM_addrx1] = 1,
-        [DW_FORM_addrx2] = 2,
-        [DW_FORM_addrx3] = 3,
-        [DW_FORM_addrx4] = 4,
-    };
-    switch (form) {
-    case DW_FORM_flag_present:
-        return 0;
-    case DW_FORM_string:
-        return strnlen((const char *)in->at, in->end - in->at) + 1;
-    case DW_FORM_block1:
-        return read_uint(in, 1);
-    case DW_FORM_block2:
-        return read_uint(in, 2);
-    case DW_FORM_block4:
-        return read_uint(in, 4);
-    case DW_FORM_block:
-    case DW_FORM_exprloc:
-        return read_uleb(in);
-    case DW_FORM_ref_addr:
-        return unit->version == 2 ? ADDRESS_SIZE : unit->offset_size;
-    case DW_FORM_strp:
-    case DW_FORM_line_strp:
-    case DW_FORM_sec_offset:
-        return unit->offset_size;
-    case DW_FORM_sdata:
-    case DW_FORM_udata:
-    case DW_FORM_ref_udata:
-    case DW_FORM_strx:
-    case DW_FORM_addrx:
-    case DW_FORM_loclistx:
-    case DW_FORM_rnglistx:
-        read_uleb(in);
-        return 0;
-    default:
-        if (form >= COUNT_OF(fixed) || !fixed[form])
-            bad_dwarf("an attribute has an unknown form");
-        return fixed[form];
-    }
-}
-
-/* The bytes of a value, without the length of a block. */
-static struct reader contents_of(const struct rewriter *r, const Dwarf_Attribute *attribute)
-{
-    struct reader in = value_of(r, attribute);
-    const u8 *start = skip_bytes(&in, read_size(&r->unit, &in, attribute->form));
-    if (in.failed)
-        bad_dwarf("an attribute has no end");
-    return (struct reader){ start, in.at, in.big_endian, false };
-}
-
-static bool is_address(unsigned form)
-{
-    return form == DW_FORM_addr || form == DW_FORM_addrx || (form >= DW_FORM_addrx1 && form <= DW_FORM_addrx4);
-}
-
-static u64 address_in(struct rewriter *r, const Dwarf_Attribute *attribute)
-{
-    struct reader in = value_of(r, attribute);
-    if (attribute->form == DW_FORM_addrx)
-        return indexed_address(r, read_uleb(&in));
-    u64 value = read_uint(&in, read_size(&r->unit, &in, attribute->form));
-    return attribute->form == DW_FORM_addr ? value : indexed_address(r, value);
-}
-
-static void copy_attribute(struct rewriter *r, Dwarf_Attribute *attribute)
-{
-    declare(r, attribute->code, attribute->form);
-    Dwarf_Sword value;
-    if (attribute->form != DW_FORM_implicit_const)
-        copy_input(r, r->unit.part, r->unit.part, attribute->valp, contents_of(r, attribute).end - attribute->valp);
-    else if (dwarf_formsdata(attribute, &value) == 0)
-        write_sleb(&r->entry.abbreviation, value);
-}
-
-/* An index into the table of addresses is shorter, so the old one stays if it leads to the right place. */
-static void write_address_attribute(struct rewriter *r, unsigned name, Dwarf_Attribute *old, u64 address)
-{
-    if (old && is_address(old->form) && old->form != DW_FORM_addr && map_address(r->map, address_in(r, old)) == address) {
-        copy_attribute(r, old);
-        return;
-    }
-    declare(r, name, DW_FORM_addr);
-    put_address(r, r->unit.part, address);
-}
-
-/* Leaves out an address that is gone. */
-static void replace_address(struct rewriter *r, Dwarf_Attribute *attribute, u64 address)
-{
-    if (address)
-        write_address_attribute(r, attribute->code, attribute, address);
-}
-
-static void rewrite_reference(struct rewriter *r, Dwarf_Attribute *attribute)
-{
-    struct part *part = r->unit.part;
-    struct reader in = value_of(r, attribute);
-    size_t size = contents_of(r, attribute).end - in.at;
-    u64 entry = attribute->form == DW_FORM_ref_udata ? read_uleb(&in) : read_uint(&in, size);
-    if (attribute->form == DW_FORM_ref_addr) {
-        if (entry)
-            push(&r->section_fixups, (struct fixup){ part, part->out.count, entry, size, false });
-        copy_attribute(r, attribute);
-        return;
-    }
-    push(&r->unit_fixups, (struct fixup){ part, part->out.count, entry, 4, false });
-    declare(r, attribute->code, DW_FORM_ref4);
-    write_uint(&part->out, 4, 0);
-}
+#include "dwarf/entries.h"
 
 static Dwarf_Attribute *find_attribute(const struct walker *w, unsigned name)
 {
@@ -201,6 +34,15 @@ static void put_entry_first(range_vec *code, u64 entry)
     }
 }
 
+static void set_outputs(struct walker *w, const struct range *ranges, u32 count)
+{
+    w->scope.first_output = w->outputs.count = w->scope.end_output;
+    for (u32 i = 0; i < count; i++)
+        push(&w->outputs, ranges[i]);
+    w->scope.end_output = w->outputs.count;
+    w->scope.is_gone = !count;
+}
+
 /* Finds the code of the entry at hand, if it has any of its own. */
 static void open_scope(struct walker *w)
 {
@@ -214,7 +56,7 @@ static void open_scope(struct walker *w)
 
     /* Some linkers leave plausible addresses inside a function that they discard. */
     bool is_dead = scope->is_gone && w->tag != DW_TAG_subprogram;
-    scope->first_range = w->inputs.count = scope->end_range;
+    scope->first_input = w->inputs.count = scope->end_input;
     if (ranges && !is_dead) {
         for (struct list_reader list = open_list(r, ranges, false); next_in_list(r, &list);)
             push(&w->inputs, list.range);
@@ -223,15 +65,14 @@ static void open_scope(struct walker *w)
         if (is_live_code(r, start) && start < end)
             push(&w->inputs, (struct range){ start, end });
     }
-    scope->end_range = w->inputs.count;
-    scope->doubt = (struct doubt){ 0 };
+    scope->end_input = w->inputs.count;
     w->code.count = 0;
-    for (u32 i = scope->first_range; i < scope->end_range; i++)
-        map_code(r->map, w->inputs.at[i], &w->code, &scope->doubt);
+    for (u32 i = scope->first_input; i < scope->end_input; i++)
+        map_code(r->map, w->inputs.at[i], &w->code);
     tidy_ranges(&w->code);
-    scope->is_gone = !w->code.count;
+    set_outputs(w, w->code.at, w->code.count);
     if (w->tag == DW_TAG_subprogram && w->code.count)
-        put_entry_first(&w->code, map_address(r->map, w->inputs.at[scope->first_range].start));
+        put_entry_first(&w->code, map_address(r->map, w->inputs.at[scope->first_input].start));
 }
 
 /* A scope without code gets the empty range at 0, as it would from a linker. */
@@ -265,8 +106,9 @@ static void rewrite_call_address(struct walker *w, Dwarf_Attribute *attribute)
     u64 address = address_in(r, attribute), moved = 0;
     if (!last_of(&w->scopes).is_gone && is_live_code(r, address - (attribute->code != DW_AT_call_pc)))
         moved =
-            attribute->code == DW_AT_call_pc ? map_insn(r->map, address) : map_return(r->map, address, &w->scope.doubt);
-    w->scope.is_gone = !moved;
+            attribute->code == DW_AT_call_pc ? map_insn(r->map, address) : map_return(r->map, address);
+    u64 inside = moved - (attribute->code != DW_AT_call_pc);
+    set_outputs(w, &(struct range){ inside, inside + 1 }, moved != 0);
     replace_address(r, attribute, moved);
 }
 
@@ -276,69 +118,8 @@ static void rewrite_entry_point(struct walker *w, Dwarf_Attribute *attribute)
     if (!w->has_code || w->scope.is_gone)
         return;
     u64 address = is_address(attribute->form) ? address_in(r, attribute)
-                                              : w->inputs.at[w->scope.first_range].start + constant_of(attribute);
+                                              : w->inputs.at[w->scope.first_input].start + constant_of(attribute);
     replace_address(r, attribute, map_insn(r->map, address));
-}
-
-static void add_locations(struct rewriter *r, struct list_writer *list, const struct part *from, struct reader value)
-{
-    tidy_ranges(&r->ranges);
-    for_each(range, &r->ranges) {
-        add_to_list(r, list, *range, value.end - value.at);
-        copy_expression(r, list->part, from, value);
-    }
-}
-
-static void rewrite_location_list(struct walker *w, Dwarf_Attribute *attribute)
-{
-    struct rewriter *r = w->r;
-    struct list_writer out = new_list(r, true);
-    for (struct list_reader in = open_list(r, attribute, true); !w->scope.is_gone && next_in_list(r, &in);) {
-        struct needs needs = { 0 };
-        if (!study_expression(r, in.expression, &w->scope.frame_base, &needs))
-            continue;
-        r->ranges.count = 0;
-        map_value(r->map, in.range, &needs, &r->ranges);
-        add_locations(r, &out, in.part, in.expression);
-    }
-    end_list(r, &out, attribute->code);
-}
-
-/* Turns a location that held in all its scope into a list of the ranges where it still does. */
-static void narrow_location(struct walker *w, struct reader expression, const struct needs *needs)
-{
-    struct rewriter *r = w->r;
-    struct list_writer out = new_list(r, true);
-    r->ranges.count = 0;
-    for (u32 i = w->scope.first_range; i < w->scope.end_range; i++)
-        map_value(r->map, w->inputs.at[i], needs, &r->ranges);
-    add_locations(r, &out, r->unit.part, expression);
-    end_list(r, &out, DW_AT_location);
-}
-
-static void rewrite_expression(struct walker *w, Dwarf_Attribute *attribute)
-{
-    struct rewriter *r = w->r;
-    struct reader expression = contents_of(r, attribute);
-    struct needs needs = w->argument;
-    if (!study_expression(r, expression, &w->scope.frame_base, &needs))
-        return;
-    needs.memory = false; /* A variable's only home is right whenever it is written. */
-
-    bool holds = is_trusted(r->map, &w->scope.doubt, &needs);
-    if (attribute->code == DW_AT_frame_base) {
-        w->scope.frame_base = needs;
-    } else if (attribute->code == DW_AT_location &&
-               (w->tag == DW_TAG_call_site_parameter || w->tag == DW_TAG_GNU_call_site_parameter)) {
-        w->argument = (struct needs){ .regs_on_entry = needs.regs, .frame = needs.frame };
-    } else if (!holds) {
-        if (attribute->code == DW_AT_location)
-            narrow_location(w, expression, &needs);
-        return;
-    }
-    declare(r, attribute->code, attribute->form);
-    write_bytes(&r->unit.part->out, attribute->valp, expression.at - attribute->valp);
-    copy_expression(r, r->unit.part, r->unit.part, expression);
 }
 
 static bool may_be_location(unsigned name)
@@ -400,7 +181,7 @@ static void rewrite_attribute(struct walker *w, Dwarf_Attribute *attribute)
         rewrite_entry_point(w, attribute);
         break;
     case DW_AT_stmt_list: {
-        struct reader in = value_of(r, attribute);
+        struct reader in = read_value(r, attribute);
         u32 offset = rewrite_line_table(r, read_uint(&in, r->unit.offset_size));
         declare(r, attribute->code, attribute->form);
         put_offset(r, r->unit.part, DEBUG_LINE, offset);
@@ -427,7 +208,6 @@ static const u8 *rewrite_entry(struct walker *w, Dwarf_Die *die, const u8 *after
     bool has_children = dwarf_haschildren(die) > 0;
     w->tag = dwarf_tag(die);
     w->scope = last_of(&w->scopes);
-    w->argument = (struct needs){ 0 };
     open_scope(w);
 
     begin_entry(r, w->tag, has_children);
@@ -465,6 +245,7 @@ void rewrite_entries(struct rewriter *r, Dwarf_Die *first, struct reader in, ran
     }
     free(w.scopes.at);
     free(w.inputs.at);
+    free(w.outputs.at);
     free(w.attributes.at);
     free(w.code.at);
 }

@@ -1,14 +1,15 @@
-/* DWARF expressions: what they rely on, and the addresses and entry offsets in them. */
+/* DWARF expressions: what they rely on, and the registers, addresses and entry offsets in them. */
 #include "arch.h"
 #include "dwarf/rewriter.h"
 
 /* One letter for each operand:
  *   1 2 4 8  a constant of that size     u  a LEB128 constant      b B  a block, with a LEB128 or a one-byte length
  *   a  an address                        x  the index of one       r    a register
- *   h w t  an entry of the unit, in 2 or 4 bytes or in LEB128      g    an entry of the section
+ *   w t  an entry of the unit, in 4 bytes or in LEB128             g    an entry of the section
  *   e  the length of the operations that are evaluated on entry to the function
  * and one for each thing that the operation uses:
- *   m  memory      f  the frame base     c  a place in the frame   v    the value of a register      ?  anything */
+ *   m  memory      f  the frame base     c  a place in the frame
+ * An expression that calls another may rely on anything, and is void. */
 static const char *const operands[256] = {
     [DW_OP_addr] = "a",
     [DW_OP_deref] = "m",
@@ -29,13 +30,10 @@ static const char *const operands[256] = {
     [DW_OP_skip] = "2",
     [DW_OP_regx] = "r",
     [DW_OP_fbreg] = "fcu",
-    [DW_OP_bregx] = "rvu",
+    [DW_OP_bregx] = "rmu",
     [DW_OP_piece] = "u",
     [DW_OP_deref_size] = "m1",
     [DW_OP_xderef_size] = "m1",
-    [DW_OP_call2] = "?h",
-    [DW_OP_call4] = "?w",
-    [DW_OP_call_ref] = "?g",
     [DW_OP_call_frame_cfa] = "c",
     [DW_OP_bit_piece] = "uu",
     [DW_OP_implicit_value] = "b",
@@ -64,17 +62,29 @@ static const char *const operands[256] = {
     [DW_OP_GNU_variable_value] = "g",
 };
 
+/* The first have operations of their own, and the rest take one byte. */
+enum { SHORT_COLUMNS = 32, COLUMN_LIMIT = 128 };
+
+static u32 column_of(const struct arch *arch, unsigned reg)
+{
+    u32 column = 0;
+    while (column < COLUMN_LIMIT && arch->column_register(column) != reg)
+        column++;
+    return column;
+}
+
 struct walk {
     struct rewriter *r;
     struct reader in;
     const u8 *entry_end; /* Operations before this are evaluated on entry. */
     struct needs needs;
-    bool uses_frame_base, is_void;
+    bool is_void;
 
     /* The copy to patch, if any. */
     struct part *copy;
     const u8 *start;
     u32 copy_start;
+    u64 address;
 };
 
 static u32 offset_in_copy(const struct walk *w, const u8 *at)
@@ -82,11 +92,25 @@ static u32 offset_in_copy(const struct walk *w, const u8 *at)
     return w->copy_start + (at - w->start);
 }
 
+bool can_rename(const struct arch *arch, unsigned from, unsigned to)
+{
+    return from == to || (to != NO_REG && (column_of(arch, from) < SHORT_COLUMNS) == (column_of(arch, to) < SHORT_COLUMNS) &&
+                          column_of(arch, to) < COLUMN_LIMIT);
+}
+
+/* The column is part of the last byte that was read. A value on entry comes from the call site, and stays true. */
 static void use_register(struct walk *w, u64 column)
 {
-    regset *set = w->in.at <= w->entry_end ? &w->needs.regs_on_entry : &w->needs.regs;
-    unsigned reg = w->r->prog->arch->column_register(column);
-    *set |= reg == NO_REG ? ALL_REGS : reg_bit(reg);
+    const struct arch *arch = w->r->prog->arch;
+    if (w->in.at <= w->entry_end)
+        return;
+    unsigned reg = column < COLUMN_LIMIT ? arch->column_register(column) : NO_REG;
+    w->needs.regs |= reg_bit(reg);
+    w->is_void |= reg == NO_REG;
+    u64 until = 0;
+    unsigned to = w->address && !w->is_void ? where_is(w->r->whereabouts, reg, w->address, &until) : reg;
+    if (to != reg)
+        w->copy->out.at[offset_in_copy(w, w->in.at - 1)] += column_of(arch, to) - column;
 }
 
 static void use_address(struct walk *w, bool is_indexed)
@@ -107,7 +131,7 @@ static void use_entry(struct walk *w, char letter)
 {
     struct rewriter *r = w->r;
     const u8 *at = w->in.at;
-    size_t size = letter == 'h' ? 2 : letter == 'w' ? 4 : r->unit.version == 2 ? ADDRESS_SIZE : r->unit.offset_size;
+    size_t size = letter == 'w' ? 4 : r->unit.version == 2 ? ADDRESS_SIZE : r->unit.offset_size;
     u64 entry = letter == 't' ? read_uleb(&w->in) : read_uint(&w->in, size);
     if (!w->copy || !entry)
         return;
@@ -132,7 +156,6 @@ static void read_operand(struct walk *w, char letter)
     case 'r':
         use_register(w, read_uleb(&w->in));
         break;
-    case 'h':
     case 'w':
     case 't':
     case 'g':
@@ -144,13 +167,9 @@ static void read_operand(struct walk *w, char letter)
         break;
     }
     case 'f':
-        w->uses_frame_base = true;
+        w->needs.frame_base = true;
         break;
-    case '?':
-        w->needs.regs = ALL_REGS;
-        /* fall through */
     case 'c':
-    case 'v': /* Any register may be the frame pointer. */
         w->needs.frame = true;
         /* fall through */
     case 'm':
@@ -169,28 +188,26 @@ static void walk(struct walk *w)
         const char *letters = operands[op];
         if (op >= DW_OP_reg0 && op <= DW_OP_breg31) {
             use_register(w, (op - DW_OP_reg0) % 32);
-            letters = op >= DW_OP_breg0 ? "vu" : "";
+            letters = op >= DW_OP_breg0 ? "mu" : "";
         }
-        w->is_void |= !letters && (op < DW_OP_dup || op > DW_OP_stack_value);
+        w->is_void |= !letters && (op < DW_OP_dup || op > DW_OP_stack_value || (op >= DW_OP_call2 && op <= DW_OP_call_ref));
         for (; letters && *letters; letters++)
             read_operand(w, *letters);
     }
     w->is_void |= w->in.failed;
 }
 
-bool study_expression(struct rewriter *r, struct reader expression, const struct needs *frame_base, struct needs *needs)
+bool study_expression(struct rewriter *r, struct reader expression, struct needs *needs)
 {
-    struct walk w = { r, expression, .needs = *needs };
+    struct walk w = { r, .in = expression };
     walk(&w);
-    if (w.uses_frame_base)
-        w.needs.regs |= frame_base->regs;
     *needs = w.needs;
     return !w.is_void;
 }
 
-void copy_expression(struct rewriter *r, struct part *to, const struct part *from, struct reader expression)
+void copy_expression(struct rewriter *r, struct part *to, const struct part *from, struct reader expression, u64 address)
 {
-    struct walk w = { r, expression, .copy = to, .copy_start = to->out.count };
+    struct walk w = { r, expression, .copy = to, .copy_start = to->out.count, .address = address };
     copy_input(r, to, from, expression.at, expression.end - expression.at);
     walk(&w);
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "dwarf/debug.h"
+#include "dwarf/whereabouts/whereabouts.h"
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -74,6 +75,7 @@ struct entry_writer {
 struct rewriter {
     struct program *prog;
     const struct address_map *map;
+    struct whereabouts *whereabouts;
     Dwarf *dwarf;
     struct part parts[DEBUG_PARTS];
 
@@ -172,12 +174,20 @@ void end_list(struct rewriter *r, struct list_writer *list, unsigned attribute);
 
 /* expression.c */
 
-/* Adds what the expression relies on to `needs`, given what the frame base does. Returns false if it is void. */
-bool study_expression(struct rewriter *r, struct reader expression, const struct needs *frame_base,
-                      struct needs *needs);
+/* What a description of a value relies on. */
+struct needs {
+    regset regs;
+    bool frame_base, frame, memory;
+};
 
-/* The copy has the same size. */
-void copy_expression(struct rewriter *r, struct part *to, const struct part *from, struct reader expression);
+/* Returns false if the expression is void. */
+bool study_expression(struct rewriter *r, struct reader expression, struct needs *needs);
+
+/* Whether an expression can name one register in place of the other, and keep its size. */
+bool can_rename(const struct arch *arch, unsigned from, unsigned to);
+
+/* The copy has the same size. It names the registers that hold the values at `address`, unless that is 0. */
+void copy_expression(struct rewriter *r, struct part *to, const struct part *from, struct reader expression, u64 address);
 
 /* lines.c */
 

@@ -21,7 +21,7 @@ void splice(struct block *block, u32 index, u32 count, struct emitter *replaceme
 {
     u32 added = replacement->insns.count, after = block->count - index - count;
     struct insn *insns = block->insns;
-    if (replacement->prog->keeps_history)
+    if (replacement->prog->history)
         note_replaced(replacement, block, insns + index, count);
     if (added > count) {
         insns = arena_allocate(&replacement->prog->arena, (index + added + after) * sizeof *insns);
@@ -33,6 +33,14 @@ void splice(struct block *block, u32 index, u32 count, struct emitter *replaceme
     block->insns = insns;
     block->count = index + added + after;
     replacement->insns.count = 0;
+}
+
+void move_insn(struct block *block, u32 from, u32 to)
+{
+    struct insn insn = block->insns[from];
+    insn.region = block->insns[to].region;
+    memmove(&block->insns[to + 1], &block->insns[to], (from - to) * sizeof insn);
+    block->insns[to] = insn;
 }
 
 struct block *split_block(struct program *prog, struct block *block, u32 index)

@@ -2,8 +2,39 @@
 
 const struct replaced *replaced_by(const struct program *prog, u32 origin)
 {
-    u32 id = find_interned(&prog->replacers, &origin, sizeof origin);
-    return id ? &prog->replaced.at[id - 1] : NULL;
+    u32 id = prog->history ? find_interned(&prog->history->replacers, &origin, sizeof origin) : 0;
+    return id ? &prog->history->replaced.at[id - 1] : NULL;
+}
+
+struct past_insn past_insn(const struct program *prog, const struct insn *insn)
+{
+    return (struct past_insn){ insn->form, insn->origin,
+                               find_interned(&prog->history->lenders, &insn->origin, sizeof insn->origin) };
+}
+
+struct past_insns shared_by(const struct program *prog, const struct insn *call)
+{
+    u32 key[] = { call->origin, call->target };
+    u32 id = is_call(form_of(prog, call)) ? find_interned(&prog->history->sites, key, sizeof key) : 0;
+    return id ? prog->history->shared.at[id - 1] : (struct past_insns){ 0 };
+}
+
+static void note_shared(struct program *prog, const struct insn *call, const struct insn *insns, u32 count)
+{
+    vec(struct past_insn) list = { 0 };
+    for (const struct insn *insn = insns; insn < insns + count; insn++) {
+        struct past_insns inner = shared_by(prog, insn);
+        for_each(past, &inner)
+            push(&list, *past);
+        if (!inner.count)
+            push(&list, past_insn(prog, insn));
+    }
+    u32 key[] = { call->origin, call->target };
+    u32 id = intern(&prog->history->sites, key, sizeof key);
+    extend(&prog->history->shared, id);
+    prog->history->shared.at[id - 1] =
+        (struct past_insns){ arena_copy(&prog->arena, list.at, list.count * sizeof *list.at), list.count };
+    free(list.at);
 }
 
 static void add_replaced(struct replaced *sum, const struct replaced *more)
@@ -12,7 +43,6 @@ static void add_replaced(struct replaced *sum, const struct replaced *more)
     sum->last = MAX(sum->last, more->last);
     sum->calls += more->calls;
     sum->call = MAX(sum->call, more->call);
-    sum->writes |= more->writes;
     sum->stores |= more->stores;
 }
 
@@ -25,12 +55,8 @@ static u32 common_origin(const insn_vec *insns)
     return insns->count ? insns->at->origin : 0;
 }
 
-void note_replaced(const struct emitter *replacement, const struct block *block, const struct insn *insns, u32 count)
+static void note_extent(struct program *prog, u32 by, const struct insn *insns, u32 count)
 {
-    struct program *prog = replacement->prog;
-    u32 by = common_origin(&replacement->insns);
-    if (!by || is_shared(block->function) || !count || (count == 1 && insns->origin == by))
-        return;
     const struct replaced *opening = replaced_by(prog, insns->origin);
     u32 start = opening ? opening->start : insns->origin;
     struct replaced sum = { .start = start ? start : by, .first = by, .last = by };
@@ -39,12 +65,29 @@ void note_replaced(const struct emitter *replacement, const struct block *block,
         const struct replaced *earlier = replaced_by(prog, insn->origin);
         u32 origin = insn->origin ? insn->origin : by;
         bool calls = is_call(form) && !earlier;
-        add_replaced(&sum, &(struct replaced){ origin, origin, origin, calls, calls ? origin : 0,
-                                               is_call(form) ? NO_REGS : form->writes, form->flags & FORM_STORES });
+        add_replaced(&sum, &(struct replaced){ origin, origin, origin, calls, calls ? origin : 0, form->flags & FORM_STORES });
         if (earlier && (insn == insns || insn[-1].origin != insn->origin))
             add_replaced(&sum, earlier);
     }
-    u32 id = intern(&prog->replacers, &by, sizeof by);
-    extend(&prog->replaced, id);
-    prog->replaced.at[id - 1] = sum;
+    u32 id = intern(&prog->history->replacers, &by, sizeof by);
+    extend(&prog->history->replaced, id);
+    prog->history->replaced.at[id - 1] = sum;
+}
+
+void note_replaced(const struct emitter *replacement, const struct block *block, const struct insn *insns, u32 count)
+{
+    struct program *prog = replacement->prog;
+    if (is_shared(block->function) || !replacement->insns.count)
+        return;
+    for_each(insn, &replacement->insns) {
+        const struct block *callee = is_call(form_of(prog, insn)) ? target_block(prog, insn->target) : NULL;
+        if (count && callee && (callee->is_shared || is_generated(callee->function)))
+            note_shared(prog, insn, insns, count);
+    }
+    u32 by = common_origin(&replacement->insns);
+    bool is_same = count == 1 && insns->origin == by;
+    if (!is_same || replacement->insns.count > 1)
+        intern(&prog->history->lenders, &replacement->model.origin, sizeof replacement->model.origin);
+    if (by && count && !is_same)
+        note_extent(prog, by, insns, count);
 }

@@ -1,4 +1,4 @@
-/* What an instruction stands for when it has replaced several. Kept only for the address map. */
+/* What an instruction stands for when it has replaced several. Kept only for the address map and debug information. */
 #pragma once
 
 #include "ir/ir.h"
@@ -7,12 +7,33 @@ struct replaced {
     u32 start;       /* The origin of the one that ran first. */
     u32 first, last; /* The lowest and the highest origin. */
     u32 calls, call; /* How many were calls, and the origin of one. */
-    regset writes;   /* Leaves out what the callees do. */
     bool stores;
 };
 
-/* Notes that the emitted instructions take the place of these, if they all have one origin. splice() calls it. */
+struct past_insn {
+    u32 form, origin;
+    bool is_lent; /* Other instructions were given its origin, so it may be one of those. */
+};
+
+struct past_insns {
+    const struct past_insn *at;
+    u32 count;
+};
+
+struct history {
+    struct interner replacers, lenders; /* Origins. */
+    vec(struct replaced) replaced;      /* By id in `replacers`, less one. */
+    struct interner sites;              /* The origin and the target of calls to shared code. */
+    vec(struct past_insns) shared;
+    struct sketches *input; /* See dwarf/whereabouts. */
+};
+
+/* Notes that the emitted instructions take the place of these. splice() calls it. */
 void note_replaced(const struct emitter *replacement, const struct block *block, const struct insn *insns, u32 count);
 
 /* Null if the instructions with this origin stand for just that one. */
 const struct replaced *replaced_by(const struct program *prog, u32 origin);
+
+/* For a call to shared code, the instructions that it took the place of. Empty for anything else. */
+struct past_insns shared_by(const struct program *prog, const struct insn *call);
+struct past_insn past_insn(const struct program *prog, const struct insn *insn);

@@ -79,8 +79,8 @@ struct function {
     const char *rigid; /* Why it may only move as one piece; null if it is understood. */
     u64 end;           /* Address after its last byte, kept like a block's. */
 
-    /* For the debug information: registers that may not hold what they held at the same origin in the input. The stack
-     * pointer among them means that slots of the frame have moved. */
+    /* For the debug information: registers of which a definition has moved to another block. A pass need not say what
+     * it deletes, renames or reorders within a block. */
     regset disturbed;
 
     u32 id;
@@ -169,10 +169,7 @@ struct program {
 
     bool keeps_relocations; /* The output has static relocations. */
 
-    /* See history.h. */
-    bool keeps_history;
-    struct interner replacers;
-    vec(struct replaced) replaced;
+    struct history *history; /* Null unless it is needed. */
 
     struct insn *lifted;  /* Where the input's blocks keep their instructions. */
     bool guards_branches; /* The CPU checks that indirect branches reach landing pads. */
@@ -329,6 +326,9 @@ u64 emitted_size(const struct emitter *out);
 
 /* Replaces `count` instructions, from `index` on, with those emitted, and empties the emitter. */
 void splice(struct block *block, u32 index, u32 count, struct emitter *replacement);
+
+/* Moves an instruction that cannot throw to an earlier index. */
+void move_insn(struct block *block, u32 from, u32 to);
 
 /* Returns the new block, which starts with instruction `index`. */
 struct block *split_block(struct program *prog, struct block *block, u32 index);

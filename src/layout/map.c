@@ -1,8 +1,6 @@
 /* Looking up addresses of the input in the address map. */
 #include "layout/map.h"
 
-#include "arch.h"
-
 const struct span *first_span(const struct address_map *map, struct range input)
 {
     u32 low = 0, high = map->spans.count;
@@ -34,26 +32,6 @@ struct range span_share(const struct address_map *map, const struct span *span, 
     return (struct range){ MAX(input.start, span->input.start) + shift, MIN(input.end, span->input.end) + shift };
 }
 
-static const struct doubt *doubt_of(const struct address_map *map, u32 id)
-{
-    return interned(&map->doubts, id)->key;
-}
-
-static void add_doubt(struct doubt *sum, const struct doubt *more)
-{
-    sum->disturbed |= more->disturbed;
-    sum->stale |= more->stale;
-    sum->stores |= more->stores;
-}
-
-bool is_trusted(const struct address_map *map, const struct doubt *doubt, const struct needs *needs)
-{
-    if (needs->frame && has_reg(doubt->disturbed, map->prog->arch->stack_pointer))
-        return false;
-    return !any_reg(needs->regs & (doubt->disturbed | doubt->stale)) &&
-           !any_reg(needs->regs_on_entry & doubt->disturbed) && !(needs->memory && doubt->stores);
-}
-
 static void add_range(range_vec *out, struct range range)
 {
     if (out->count && last_of(out).end == range.start)
@@ -62,24 +40,19 @@ static void add_range(range_vec *out, struct range range)
         push(out, range);
 }
 
-void map_code(const struct address_map *map, struct range input, range_vec *out, struct doubt *doubt)
+void map_code(const struct address_map *map, struct range input, range_vec *out)
 {
     for_each_span(span, map, input)
-    {
         add_range(out, span_share(map, span, input));
-        add_doubt(doubt, doubt_of(map, span->doubt));
-        if (span->stand_in)
-            add_doubt(doubt, doubt_of(map, stand_in_of(map, span)->doubt_inside));
-    }
 }
 
 /* A debugger looks for a caller's variables at the last byte of the call, so that byte has a state of its own. */
-void map_value(const struct address_map *map, struct range input, const struct needs *needs, range_vec *out)
+void map_state(const struct address_map *map, struct range input, bool needs_memory, range_vec *out)
 {
     for_each_span(span, map, input)
     {
         const struct stand_in *stand_in = stand_in_of(map, span);
-        bool holds = is_trusted(map, doubt_of(map, span->doubt), needs);
+        bool holds = !needs_memory || !span->has_stale_memory;
         if (!stand_in) {
             if (holds)
                 add_range(out, span_share(map, span, input));
@@ -88,7 +61,7 @@ void map_value(const struct address_map *map, struct range input, const struct n
         u64 end = span->address + span->size, split = end - (stand_in->return_to != 0);
         if (holds && in_range(input, stand_in->origin) && !stand_in->has_no_line)
             add_range(out, (struct range){ span->address, split });
-        if (in_range(input, stand_in->return_to - 1) && is_trusted(map, doubt_of(map, stand_in->doubt_inside), needs))
+        if (holds && in_range(input, stand_in->return_to - 1) && !(needs_memory && stand_in->stores))
             add_range(out, (struct range){ split, end });
     }
 }
@@ -108,14 +81,13 @@ u64 map_insn(const struct address_map *map, u64 address)
     return first == UINT64_MAX ? 0 : first;
 }
 
-u64 map_return(const struct address_map *map, u64 address, struct doubt *doubt)
+u64 map_return(const struct address_map *map, u64 address)
 {
     struct range input = { address - 1, address };
     for_each_span(span, map, input)
     {
         if (span->stand_in && stand_in_of(map, span)->return_to != address)
             continue;
-        *doubt = *doubt_of(map, span->doubt);
         return span->stand_in ? span->address + span->size : span_share(map, span, input).end;
     }
     return 0;

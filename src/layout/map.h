@@ -1,4 +1,4 @@
-/* The address map: what each address of the input has become, and how far the machine's state there can be trusted.
+/* The address map: what each address of the input has become.
  *
  * Build it after layout, from the origins of the instructions. It takes O(n log n) to build, and a query takes
  * O(log n) plus the spans that it meets. No query changes it. Shared code stands for no one place, and is left out. */
@@ -12,20 +12,6 @@ struct range {
 
 typedef vec(struct range) range_vec;
 
-/* How the state may differ from the input's at the same origin. */
-struct doubt {
-    regset disturbed; /* Anywhere in the function, its entry included. */
-    regset stale;     /* Here, since instructions have run early or late. */
-    u64 stores;       /* Not 0 if some of those write memory. */
-    u64 unused;       /* Doubts are compared as bytes, so there must be no padding. */
-};
-
-/* What a description of a value relies on. */
-struct needs {
-    regset regs, regs_on_entry;
-    bool frame, memory;
-};
-
 /* Output instructions in a row that each kept its size and its place among the others; or one stand-in, which is
  * any other instruction, such as a call to an outlined body. */
 struct span {
@@ -33,15 +19,15 @@ struct span {
     struct range input; /* All that it stands for. */
     u64 reach;          /* The highest `input.end` up to this span, for searching. */
     const struct function *function;
-    u32 size, doubt;
-    u32 stand_in; /* An index in the map's list, or 0. */
+    u32 size;
+    u32 stand_in : 31; /* An index in the map's list, or 0. */
+    bool has_stale_memory : 1; /* A store has run early, or has yet to. */
 };
 
 struct stand_in {
     u64 origin;       /* The state before it is the input's before this. */
     u64 site;         /* Whose line it has: the one call that it replaced, or else the origin. */
     u64 return_to;    /* The state during the call is the input's just before this. */
-    u32 doubt_inside; /* During the call. */
     bool has_no_line; /* It stands for several instructions, or for none. */
     bool continues;   /* The instruction before it has the same origin. */
     bool stores;      /* What it replaced wrote memory. */
@@ -55,7 +41,6 @@ struct address_map {
     const struct program *prog;
     vec(struct span) spans; /* In order of input address. */
     vec(struct stand_in) stand_ins;
-    struct interner doubts;
     vec(struct moved_symbol) symbols; /* Those in code, in order of input address. */
 };
 
@@ -78,18 +63,16 @@ const struct span *next_span(const struct address_map *map, struct range input, 
 /* The part of a span that belongs to a range of the input. It may be empty. */
 struct range span_share(const struct address_map *map, const struct span *span, struct range input);
 
-/* Adds the ranges of the instructions that come from `input`, and what is in doubt at any of them. */
-void map_code(const struct address_map *map, struct range input, range_vec *out, struct doubt *doubt);
+/* Adds the ranges of the instructions that come from `input`. */
+void map_code(const struct address_map *map, struct range input, range_vec *out);
 
-/* Adds the ranges in which a description that held in `input` still holds. */
-void map_value(const struct address_map *map, struct range input, const struct needs *needs, range_vec *out);
+/* Adds the ranges in which the program has come as far as it had in `input`. */
+void map_state(const struct address_map *map, struct range input, bool needs_memory, range_vec *out);
 
 /* These return 0 for what is gone: an instruction; the point to which a call returns; anything with an address. */
 u64 map_insn(const struct address_map *map, u64 address);
-u64 map_return(const struct address_map *map, u64 address, struct doubt *doubt);
+u64 map_return(const struct address_map *map, u64 address);
 u64 map_address(const struct address_map *map, u64 address);
-
-bool is_trusted(const struct address_map *map, const struct doubt *doubt, const struct needs *needs);
 
 /* Sorts the ranges, and joins those that touch. */
 void tidy_ranges(range_vec *ranges);

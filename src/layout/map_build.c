@@ -1,24 +1,19 @@
 /* Builds the address map from the origins of the instructions.
  *
  * Where the origins in a block do not rise, instructions have changed places. At such a point some have run that had
- * not run in the input, and some have yet to; whatever those write is stale. */
+ * not run in the input, and some have yet to; if one of those is a store, memory is stale. */
 #include "arch.h"
 #include "ir/history.h"
 #include "layout/map.h"
 #include "support/bitset.h"
-
-/* In a longer stretch of instructions out of order, everything is in doubt. */
-enum { LONGEST_SHUFFLE = 64 };
 
 /* One instruction of the block at hand. */
 struct step {
     u64 origin, site; /* As in a stand-in; 0 if it has none. */
     bool continues;
     struct range input;
-    u64 lowest_to_come; /* Of the inputs from here on. */
     const struct replaced *replaced;
-    struct doubt effect; /* What would be stale if it ran out of turn. */
-    struct doubt doubt;
+    bool stores, has_stale_memory;
 };
 
 struct builder {
@@ -59,8 +54,7 @@ static struct step step_for(const struct builder *b, const struct insn *insn)
     const struct form *form = form_of(b->prog, insn);
     struct step step = { .input = input_of(b, insn->origin), .replaced = replaced_by(b->prog, insn->origin) };
     step.origin = step.site = step.input.start;
-    step.effect = (struct doubt){ .stale = form->writes, .stores = (form->flags & FORM_STORES) != 0 };
-    step.doubt.disturbed = b->function->disturbed;
+    step.stores = (form->flags & FORM_STORES) || (step.replaced && step.replaced->stores);
     if (form->kind == INSN_DATA)
         step.input.end = step.origin + form->size;
     if (step.replaced) {
@@ -69,56 +63,21 @@ static struct step step_for(const struct builder *b, const struct insn *insn)
         if (step.replaced->calls == 1 && !ends_block(form))
             step.site = input_of(b, step.replaced->call).start;
     }
-    if (is_call(form) && step.replaced) {
-        step.effect.stale |= step.replaced->writes;
-        step.effect.stores |= step.replaced->stores;
-    }
-    if (is_call(form) && (!step.replaced || step.replaced->calls))
-        step.effect.stale |= ~b->prog->arch->preserved;
     return step;
 }
 
-static void doubt_shuffle(struct step *steps, u32 count)
+static void find_stale_memory(struct builder *b)
 {
-    for (u32 i = 0; i < count; i++) {
-        struct doubt *doubt = &steps[i].doubt;
-        if (count > LONGEST_SHUFFLE) {
-            *doubt = (struct doubt){ doubt->disturbed, ALL_REGS, true, 0 };
-            continue;
-        }
-        for (u32 j = 0; j < count; j++) {
-            bool is_early = j < i && steps[j].input.end > steps[i].origin;
-            bool is_late = j > i && steps[j].origin && steps[j].input.start < steps[i].origin;
-            if (is_early || is_late) {
-                doubt->stale |= steps[j].effect.stale;
-                doubt->stores |= steps[j].effect.stores;
-            }
-        }
+    u64 latest_store = 0, earliest_store = UINT64_MAX;
+    for_each(step, &b->steps) {
+        step->has_stale_memory = latest_store > step->origin;
+        latest_store = step->stores ? MAX(latest_store, step->input.end) : latest_store;
     }
-}
-
-static void find_doubts(struct builder *b)
-{
-    struct step *steps = b->steps.at;
-    u64 lowest = UINT64_MAX, highest = 0;
-    for (u32 i = b->steps.count; i--;)
-        steps[i].lowest_to_come = lowest = steps[i].origin ? MIN(lowest, steps[i].input.start) : lowest;
-    for (u32 first = 0, i = 0; i < b->steps.count; i++) {
-        highest = MAX(highest, steps[i].input.end);
-        if (i + 1 == b->steps.count || highest <= steps[i + 1].lowest_to_come) {
-            doubt_shuffle(steps + first, i + 1 - first);
-            first = i + 1;
-        }
+    for (u32 i = b->steps.count; i--;) {
+        struct step *step = &b->steps.at[i];
+        step->has_stale_memory |= earliest_store < step->origin;
+        earliest_store = step->stores && step->origin ? MIN(earliest_store, step->input.start) : earliest_store;
     }
-}
-
-static u32 doubt_id(struct builder *b, const struct doubt *doubt)
-{
-    u32 last = b->map->spans.count ? last_of(&b->map->spans).doubt : 0;
-    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison) */
-    if (last && memcmp(interned(&b->map->doubts, last)->key, doubt, sizeof *doubt) == 0)
-        return last;
-    return intern(&b->map->doubts, doubt, sizeof *doubt);
 }
 
 static void add_stand_in(struct builder *b, struct span span, struct stand_in stand_in)
@@ -133,31 +92,19 @@ static void add_stand_in(struct builder *b, struct span span, struct stand_in st
 /* Code of no origin belongs to the scope of the code before it. */
 static void add_filler(struct builder *b, u64 address, u64 size)
 {
-    u32 doubt = doubt_id(b, &(struct doubt){ .disturbed = b->function->disturbed });
     if (size && b->site)
-        add_stand_in(b, (struct span){ address, { b->site, b->site + 1 }, .size = size, .doubt = doubt },
-                     (struct stand_in){ b->site, b->site, .doubt_inside = doubt, .has_no_line = true });
+        add_stand_in(b, (struct span){ address, { b->site, b->site + 1 }, .size = size },
+                     (struct stand_in){ b->site, b->site, .has_no_line = true });
 }
 
-static struct stand_in describe_stand_in(struct builder *b, const struct step *step, const struct form *form)
+static struct stand_in describe_stand_in(const struct builder *b, const struct step *step, const struct form *form)
 {
     const struct replaced *replaced = step->replaced;
-    struct stand_in stand_in = { step->origin, step->site, .continues = step->continues };
-    struct doubt inside = step->doubt;
-    if (is_call(form) || ends_block(form))
+    struct stand_in stand_in = { step->origin, step->site, .continues = step->continues, replaced && replaced->stores };
+    if (replaced && is_call(form))
+        stand_in.return_to = replaced->calls == 1 ? input_of(b, replaced->call).end : step->origin + 1;
+    else if (is_call(form) || ends_block(form))
         stand_in.return_to = step->input.end;
-    if (replaced) {
-        stand_in.stores = replaced->stores;
-        inside.stale |= replaced->writes;
-        inside.stores |= replaced->stores;
-    }
-    if (replaced && replaced->calls == 1 && is_call(form)) {
-        stand_in.return_to = input_of(b, replaced->call).end;
-    } else if (replaced && is_call(form)) {
-        stand_in.return_to = step->origin + 1;
-        inside.stale |= step->effect.stale;
-    }
-    stand_in.doubt_inside = doubt_id(b, &inside);
     return stand_in;
 }
 
@@ -167,14 +114,14 @@ static void add_step(struct builder *b, const struct step *step, const struct fo
         add_filler(b, address, form->size);
         return;
     }
-    struct span span = { address, step->input, .function = b->function, form->size, doubt_id(b, &step->doubt) };
+    struct span span = { address, step->input, .function = b->function, form->size, .has_stale_memory = step->has_stale_memory };
     if (step->replaced || step->continues || step->input.end - step->input.start != form->size) {
         add_stand_in(b, span, describe_stand_in(b, step, form));
         return;
     }
     struct span *last = b->map->spans.count ? &last_of(&b->map->spans) : NULL;
     b->site = step->origin;
-    if (last && !last->stand_in && last->function == span.function && last->doubt == span.doubt &&
+    if (last && !last->stand_in && last->function == span.function && last->has_stale_memory == span.has_stale_memory &&
         last->input.end == step->origin && last->address + last->size == address) {
         last->input.end += span.size;
         last->size += span.size;
@@ -188,15 +135,11 @@ static void add_block(struct builder *b, const struct block *block)
     b->steps.count = 0;
     for_each_insn(insn, block)
         push(&b->steps, step_for(b, insn));
-    find_doubts(b);
+    find_stale_memory(b);
     u64 address = block->address;
     for_each_insn(insn, block) {
         struct step *step = &b->steps.at[insn - block->insns];
         step->continues = insn->origin == (insn == block->insns ? b->last_origin : insn[-1].origin);
-
-        /* An inlined function has the origin of its call throughout. */
-        if (insn->origin == b->last_origin)
-            step->doubt.stale |= ~b->prog->arch->preserved;
         add_step(b, step, form_of(b->prog, insn), address);
         address += form_of(b->prog, insn)->size;
     }
@@ -282,5 +225,4 @@ void free_address_map(struct address_map *map)
     free(map->spans.at);
     free(map->stand_ins.at);
     free(map->symbols.at);
-    free_interner(&map->doubts);
 }

@@ -35,7 +35,7 @@ try() {
         comm -13 values.before values.after | { grep -vFf garbage || :; } >lies
         [ ! -s lies ] || fail "values that the input never had: $(head lies)"
         echo "kept $(wc -l <values.after) of $(wc -l <values.before) values"
-        [ $((2 * $(wc -l <values.after))) -gt "$(wc -l <values.before)" ]
+        [ $((10 * $(wc -l <values.after))) -gt $((8 * $(wc -l <values.before))) ]
         full_matrix || break
     done
 }

@@ -148,6 +148,7 @@ static bool compute(struct machine *m, const struct insn *insn, const struct for
         return false;
     if (is_move(form) && has_reg(arch->semantics->general, form->dest)) {
         set_place(m, form->dest, reads.to[form->base]);
+        m->moved_at[form->dest] = insn->origin;
         return true;
     }
     if (put_off(m, insn, form, &reads))
@@ -160,6 +161,8 @@ static bool compute(struct machine *m, const struct insn *insn, const struct for
         if (writes.to[reg] == NO_REG || (!is_general && has_reg(held(m, reg), reg)))
             return false;
         set_place(m, reg, writes.to[reg]);
+        if (is_general)
+            m->moved_at[reg] = insn->origin;
     }
     return add(&m->light, *insn, rename_apart(m->prog, insn->form, &reads, &writes));
 }
@@ -327,7 +330,7 @@ bool put_in_place(const struct machine *m, regset live, struct code *out)
     for_each_reg(reg, misplaced) {
         const struct insn *put_off = put_off_for(m, reg);
         u32 form = put_off ? put_off->form : m->where[reg] == NO_REG ? 0 : semantics->move(m->prog, reg, m->where[reg]);
-        if (!add(&fixes, put_off ? *put_off : (struct insn){ 0 }, form) ||
+        if (!add(&fixes, put_off ? *put_off : (struct insn){ .origin = m->moved_at[reg] }, form) ||
             any_reg(m->prog->forms.at[form].reads & spoiled))
             return false;
     }

@@ -3,7 +3,7 @@
 
 #include "analysis/effects.h"
 
-enum { MAX_CODE = 32, MAX_PUT_OFF = 8, MAX_SAVED = 32 };
+enum { MAX_CODE = 32, MAX_PUT_OFF = 8, MAX_SAVED = 32, MOST_GENERAL = 32 };
 
 struct code {
     struct insn at[MAX_CODE];
@@ -26,6 +26,7 @@ struct machine {
     regset displaced;  /* It is in where[], or if that is NO_REG, nowhere. */
     regset from_frame; /* Displaced until the frame's code has run. */
     u8 where[MAX_REGS];
+    u32 moved_at[MOST_GENERAL];       /* The origin of the instruction that would have set it. */
     struct insn put_off[MAX_PUT_OFF]; /* Each would compute a register that is nowhere. */
     u32 put_off_count;
 

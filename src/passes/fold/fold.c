@@ -135,7 +135,6 @@ static void choose_twins(struct folder *f, const u64 *candidates)
             continue;
         push(&f->folded, function);
         leader->first->escapes |= function->first->escapes && !is_pinned;
-        leader->disturbed |= function->disturbed;
         for (struct block *block = function->first, *twin = leader->first; block; block = block->next) {
             f->twins[block->id] = twin->id;
             twin->is_pad |= block->is_pad;

@@ -36,14 +36,6 @@ static u32 find_copies(const struct frame *frame, u32 copies[MOST_ARGUMENTS])
     return found;
 }
 
-static void move_insn(struct block *block, u32 from, u32 to)
-{
-    struct insn insn = block->insns[from];
-    insn.region = block->insns[to].region;
-    memmove(&block->insns[to + 1], &block->insns[to], (from - to) * sizeof insn);
-    block->insns[to] = insn;
-}
-
 u32 hoist_copies(struct frame *frame)
 {
     u32 copies[MOST_ARGUMENTS], next = frame->prologue.first + frame->prologue.count, hoisted = 0;

@@ -163,10 +163,6 @@ static void call_routine(struct trie *trie, const struct standard_part *part, u3
 {
     struct program *prog = trie->run->prog;
     struct block *block = part->block;
-    u32 index = part->first + part->count + __builtin_popcount(part->copied);
-    for (u32 argument = MOST_ARGUMENTS; argument--;)
-        if ((part->copied >> argument & 1) && (index--, part->routine_copies >> argument & 1))
-            splice(block, index, 1, &trie->code);
     u32 count = part->count - (part->locals && !takes_locals);
     if (count < part->count) {
         const struct shape *shape = &part->shape;
@@ -174,6 +170,9 @@ static void call_routine(struct trie *trie, const struct standard_part *part, u3
         struct insn *room = &block->insns[part->first + count];
         room->row = shape_row(prog, shape, shape->count, base, lowest_depth(shape), room->row);
     }
+    for (u32 copied = part->copied, index = part->first + part->count; copied; copied &= copied - 1, index++)
+        if (part->routine_copies >> __builtin_ctz(copied) & 1)
+            move_insn(block, index, part->first + count++);
     replace(trie, part, part->first, count, INSN_CALL, id);
 }
 

@@ -284,10 +284,7 @@ bool apply_colors(struct webs *w)
             return false;
         push(&w->chain, form);
     }
-    for_each(insn, &w->insns) {
-        if (insn->insn->form != w->chain.at[insn - w->insns.at])
-            insn->block->function->disturbed |= form_of(w->prog, insn->insn)->writes & w->pool;
+    for_each(insn, &w->insns)
         insn->insn->form = w->chain.at[insn - w->insns.at];
-    }
     return true;
 }

@@ -109,7 +109,6 @@ static void end_stub(struct emitter *stub, struct function *function, const stru
     splice(entry, 0, 0, stub);
     entry->is_dead_end = false;
     entry->next = NULL;
-    function->disturbed = ALL_REGS;
     free(stub->insns.at);
 }
 

@@ -132,16 +132,12 @@ static void rewrite_site(struct text *text, const struct choice *choice, struct 
     emit(out, site.kind == SITE_JUMP ? round->jump : choice->thunk.call ? choice->thunk.call : round->call, body->id);
     if (saves_link)
         prog->arch->restore_link(out, link);
-    if (choice->kind == BODY_PROLOGUE)
-        prog->blocks.at[positions->block]->function->disturbed |= prog->arch->temporaries;
-    if (site.kind == SITE_PARKED)
-        prog->blocks.at[positions->block]->function->disturbed |= reg_bit(link);
 
     /* A repeat may end in a call that never returns, and a hop over that. */
     if (site.kind != SITE_JUMP && hops_to_end(text, choice))
         prog->blocks.at[positions[choice->length - 1].block]->is_dead_end = false;
 
-    if (prog->keeps_history)
+    if (prog->history)
         note_site(positions, choice->length, out);
     assert(out->insns.count <= choice->length);
     for (u32 i = 0; i < choice->length; i++) {

@@ -56,7 +56,6 @@ static void sweep_block(struct propagation *p, struct block *block)
             live = live_before(p->liveness, insn, live);
             continue;
         }
-        block->function->disturbed |= form->writes;
         strike_out(insn);
         has_struck = true;
     }
