@@ -433,8 +433,6 @@ static void share_prologue(struct sharer *s, const struct candidate *c)
     for_each_block(block, frame->function)
         if (!block->is_data)
             rename_in_block(s, frame, block, &renaming);
-    for (unsigned reg = FIRST_SAVED; reg < 32; reg++)
-        frame->function->disturbed |= reg_bit(renaming.to[reg] != reg ? reg : NO_REG);
     replace_prologue(s, c, key);
 }
 

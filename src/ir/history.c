@@ -19,10 +19,22 @@ struct past_insns shared_by(const struct program *prog, const struct insn *call)
     return id ? prog->history->shared.at[id - 1] : (struct past_insns){ 0 };
 }
 
-static void note_shared(struct program *prog, const struct insn *call, const struct insn *insns, u32 count)
+static bool is_emitted_again(const struct emitter *replacement, const struct insn *old)
 {
+    for_each(insn, &replacement->insns)
+        if (insn->origin == replacement->model.origin ? insn->form == old->form && insn->target == old->target
+                                                      : insn->origin == old->origin)
+            return true;
+    return false;
+}
+
+static void note_shared(const struct emitter *replacement, const struct insn *call, const struct insn *insns, u32 count)
+{
+    struct program *prog = replacement->prog;
     vec(struct past_insn) list = { 0 };
     for (const struct insn *insn = insns; insn < insns + count; insn++) {
+        if (is_emitted_again(replacement, insn))
+            continue;
         struct past_insns inner = shared_by(prog, insn);
         for_each(past, &inner)
             push(&list, *past);
@@ -32,8 +44,8 @@ static void note_shared(struct program *prog, const struct insn *call, const str
     u32 key[] = { call->origin, call->target };
     u32 id = intern(&prog->history->sites, key, sizeof key);
     extend(&prog->history->shared, id);
-    prog->history->shared.at[id - 1] =
-        (struct past_insns){ arena_copy(&prog->arena, list.at, list.count * sizeof *list.at), list.count };
+    prog->history->shared.at[id - 1] = (struct past_insns){
+        list.count ? arena_copy(&prog->arena, list.at, list.count * sizeof *list.at) : NULL, list.count };
     free(list.at);
 }
 
@@ -82,7 +94,7 @@ void note_replaced(const struct emitter *replacement, const struct block *block,
     for_each(insn, &replacement->insns) {
         const struct block *callee = is_call(form_of(prog, insn)) ? target_block(prog, insn->target) : NULL;
         if (count && callee && (callee->is_shared || is_generated(callee->function)))
-            note_shared(prog, insn, insns, count);
+            note_shared(replacement, insn, insns, count);
     }
     u32 by = common_origin(&replacement->insns);
     bool is_same = count == 1 && insns->origin == by;
