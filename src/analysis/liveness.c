@@ -6,6 +6,7 @@
 #include "analysis/backward.h"
 #include "analysis/effects.h"
 #include "arch.h"
+#include "ir/history.h"
 #include "ir/slices.h"
 #include "support/bitset.h"
 #include "unwind/unwind.h"
@@ -322,6 +323,18 @@ static u64 *find_savers(const struct program *prog)
     return may_save;
 }
 
+/* A pass may spoil whatever it finds dead, and a later analysis may no longer see that it is. */
+static void remember_dead(const struct liveness *lv, struct history *history)
+{
+    extend(&history->dead_at_start, lv->block_count);
+    extend(&history->dead_on_return, lv->function_count);
+    for_each_function(function, lv->prog) {
+        history->dead_on_return.at[function->id] |= ~lv->functions[function->id].returned;
+        for_each_block(block, function)
+            history->dead_at_start.at[block->id] |= ~live_in(lv, block);
+    }
+}
+
 static struct liveness *compute(const struct program *prog, bool only_named, bool is_strong)
 {
     struct liveness *lv = allocate(1, sizeof *lv);
@@ -335,6 +348,8 @@ static struct liveness *compute(const struct program *prog, bool only_named, boo
     lv->may_save = only_named ? find_savers(prog) : NULL;
     solve_backward(prog, (struct backward_problem){ update_block, lv, lv->blocks, sizeof *lv->blocks });
     summarize_functions(lv);
+    if (prog->history && prog->history->input && !only_named)
+        remember_dead(lv, prog->history);
     return lv;
 }
 

@@ -25,7 +25,10 @@ struct history {
     vec(struct replaced) replaced;      /* By id in `replacers`, less one. */
     struct interner sites;              /* The origin and the target of calls to shared code. */
     vec(struct past_insns) shared;
-    struct sketches *input; /* See dwarf/whereabouts. */
+
+    /* Only for debug information. */
+    struct sketches *input;                    /* See dwarf/whereabouts. */
+    vec(regset) dead_at_start, dead_on_return; /* At any time; by block, and by function. */
 };
 
 /* Notes that the emitted instructions take the place of these. splice() calls it. */

@@ -1,6 +1,6 @@
 /* Reduces both versions of a function to what they do to registers, by pairing each definition of the output with the
- * one at its origin. A value that comes from another function counts only if it is live: passes delete arguments and
- * results that nothing reads. */
+ * one at its origin. A value that comes from another function counts only if it was always live: passes delete arguments
+ * and results that nothing reads. */
 #include "arch.h"
 #include "dwarf/whereabouts/parts.h"
 #include "ir/history.h"
@@ -92,7 +92,13 @@ static void add_output_insn(struct comparison *c, const struct insn *insn, regse
     if (!is_call(form_of(prog, insn)))
         return;
 
-    regset written = (may_write(c->liveness, insn) | (shared.count ? NO_REGS : prog->arch->results)) & ~prog->arch->preserved;
+    const struct block *callee = branch_target(prog, insn);
+    regset kept = live & ~(callee ? prog->history->dead_on_return.at[callee->function->id] : NO_REGS);
+    regset written = may_write(c->liveness, insn) & ~prog->arch->preserved;
+    if (!shared.count) {
+        kept &= prog->arch->results;
+        written |= prog->arch->results;
+    }
     enum effect_kind kind = EFFECT_DEFINE;
     for_each(past, &shared) {
         add_results(c, *past, kind);
@@ -100,7 +106,7 @@ static void add_output_insn(struct comparison *c, const struct insn *insn, regse
         written |= is_call(form) ? prog->arch->results : form->writes;
         kind = ends_block(form) ? EFFECT_MAY_DEFINE : kind;
     }
-    add_spoil(&c->output, written & ~live & ~reg_bit(prog->arch->stack_pointer));
+    add_spoil(&c->output, written & ~kept & ~reg_bit(prog->arch->stack_pointer));
 }
 
 static void add_input_insn(struct comparison *c, const struct point *point)
@@ -149,7 +155,7 @@ static void find_output_effects(struct comparison *c, const struct function *fun
     u32 index = 0;
     for_each(mark, &s->marks) {
         bool has_callers = mark->form == MARK_ENTRY && test_bit(s->is_called, mark->origin);
-        if (add_flow(v, mark, has_callers ? live_in(c->liveness, c->prog->blocks.at[mark->origin]) : ALL_REGS))
+        if (add_flow(v, mark, has_callers ? ~c->prog->history->dead_at_start.at[mark->origin] : ALL_REGS))
             continue;
         for (; index == block->count; index = 0)
             block = next_in_whole(block);
