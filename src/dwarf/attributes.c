@@ -113,7 +113,8 @@ void copy_attribute(struct rewriter *r, Dwarf_Attribute *attribute)
 /* An index into the table of addresses is shorter, so the old one stays if it leads to the right place. */
 void write_address_attribute(struct rewriter *r, unsigned name, Dwarf_Attribute *old, u64 address)
 {
-    if (old && is_address(old->form) && old->form != DW_FORM_addr && map_address(r->map, address_in(r, old)) == address) {
+    if (old && is_address(old->form) && old->form != DW_FORM_addr &&
+        map_address(r->map, address_in(r, old)) == address) {
         copy_attribute(r, old);
         return;
     }

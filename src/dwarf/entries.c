@@ -105,8 +105,7 @@ static void rewrite_call_address(struct walker *w, Dwarf_Attribute *attribute)
     struct rewriter *r = w->r;
     u64 address = address_in(r, attribute), moved = 0;
     if (!last_of(&w->scopes).is_gone && is_live_code(r, address - (attribute->code != DW_AT_call_pc)))
-        moved =
-            attribute->code == DW_AT_call_pc ? map_insn(r->map, address) : map_return(r->map, address);
+        moved = attribute->code == DW_AT_call_pc ? map_insn(r->map, address) : map_return(r->map, address);
     u64 inside = moved - (attribute->code != DW_AT_call_pc);
     set_outputs(w, &(struct range){ inside, inside + 1 }, moved != 0);
     replace_address(r, attribute, moved);

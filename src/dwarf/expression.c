@@ -94,8 +94,9 @@ static u32 offset_in_copy(const struct walk *w, const u8 *at)
 
 bool can_rename(const struct arch *arch, unsigned from, unsigned to)
 {
-    return from == to || (to != NO_REG && (column_of(arch, from) < SHORT_COLUMNS) == (column_of(arch, to) < SHORT_COLUMNS) &&
-                          column_of(arch, to) < COLUMN_LIMIT);
+    return from == to ||
+           (to != NO_REG && (column_of(arch, from) < SHORT_COLUMNS) == (column_of(arch, to) < SHORT_COLUMNS) &&
+            column_of(arch, to) < COLUMN_LIMIT);
 }
 
 /* The column is part of the last byte that was read. A value on entry comes from the call site, and stays true. */
@@ -190,7 +191,8 @@ static void walk(struct walk *w)
             use_register(w, (op - DW_OP_reg0) % 32);
             letters = op >= DW_OP_breg0 ? "mu" : "";
         }
-        w->is_void |= !letters && (op < DW_OP_dup || op > DW_OP_stack_value || (op >= DW_OP_call2 && op <= DW_OP_call_ref));
+        w->is_void |=
+            !letters && (op < DW_OP_dup || op > DW_OP_stack_value || (op >= DW_OP_call2 && op <= DW_OP_call_ref));
         for (; letters && *letters; letters++)
             read_operand(w, *letters);
     }
@@ -205,7 +207,8 @@ bool study_expression(struct rewriter *r, struct reader expression, struct needs
     return !w.is_void;
 }
 
-void copy_expression(struct rewriter *r, struct part *to, const struct part *from, struct reader expression, u64 address)
+void copy_expression(struct rewriter *r, struct part *to, const struct part *from, struct reader expression,
+                     u64 address)
 {
     struct walk w = { r, expression, .copy = to, .copy_start = to->out.count, .address = address };
     copy_input(r, to, from, expression.at, expression.end - expression.at);

@@ -187,7 +187,8 @@ bool study_expression(struct rewriter *r, struct reader expression, struct needs
 bool can_rename(const struct arch *arch, unsigned from, unsigned to);
 
 /* The copy has the same size. It names the registers that hold the values at `address`, unless that is 0. */
-void copy_expression(struct rewriter *r, struct part *to, const struct part *from, struct reader expression, u64 address);
+void copy_expression(struct rewriter *r, struct part *to, const struct part *from, struct reader expression,
+                     u64 address);
 
 /* lines.c */
 

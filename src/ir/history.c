@@ -44,8 +44,9 @@ static void note_shared(const struct emitter *replacement, const struct insn *ca
     u32 key[] = { call->origin, call->target };
     u32 id = intern(&prog->history->sites, key, sizeof key);
     extend(&prog->history->shared, id);
-    prog->history->shared.at[id - 1] = (struct past_insns){
-        list.count ? arena_copy(&prog->arena, list.at, list.count * sizeof *list.at) : NULL, list.count };
+    prog->history->shared.at[id - 1] =
+        (struct past_insns){ list.count ? arena_copy(&prog->arena, list.at, list.count * sizeof *list.at) : NULL,
+                             list.count };
     free(list.at);
 }
 
@@ -77,7 +78,8 @@ static void note_extent(struct program *prog, u32 by, const struct insn *insns, 
         const struct replaced *earlier = replaced_by(prog, insn->origin);
         u32 origin = insn->origin ? insn->origin : by;
         bool calls = is_call(form) && !earlier;
-        add_replaced(&sum, &(struct replaced){ origin, origin, origin, calls, calls ? origin : 0, form->flags & FORM_STORES });
+        add_replaced(
+            &sum, &(struct replaced){ origin, origin, origin, calls, calls ? origin : 0, form->flags & FORM_STORES });
         if (earlier && (insn == insns || insn[-1].origin != insn->origin))
             add_replaced(&sum, earlier);
     }

@@ -42,8 +42,7 @@ static void add_range(range_vec *out, struct range range)
 
 void map_code(const struct address_map *map, struct range input, range_vec *out)
 {
-    for_each_span(span, map, input)
-        add_range(out, span_share(map, span, input));
+    for_each_span(span, map, input) add_range(out, span_share(map, span, input));
 }
 
 /* A debugger looks for a caller's variables at the last byte of the call, so that byte has a state of its own. */

@@ -20,7 +20,7 @@ struct span {
     u64 reach;          /* The highest `input.end` up to this span, for searching. */
     const struct function *function;
     u32 size;
-    u32 stand_in : 31; /* An index in the map's list, or 0. */
+    u32 stand_in : 31;         /* An index in the map's list, or 0. */
     bool has_stale_memory : 1; /* A store has run early, or has yet to. */
 };
 

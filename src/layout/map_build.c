@@ -114,7 +114,8 @@ static void add_step(struct builder *b, const struct step *step, const struct fo
         add_filler(b, address, form->size);
         return;
     }
-    struct span span = { address, step->input, .function = b->function, form->size, .has_stale_memory = step->has_stale_memory };
+    struct span span = { address, step->input, .function = b->function, form->size,
+                         .has_stale_memory = step->has_stale_memory };
     if (step->replaced || step->continues || step->input.end - step->input.start != form->size) {
         add_stand_in(b, span, describe_stand_in(b, step, form));
         return;

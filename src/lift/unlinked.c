@@ -153,7 +153,8 @@ void require_closed_sections(const struct lifter *l)
         u32 last = piece->end - 1;
         const struct form *form = form_at(l, last);
         bool is_last = piece == &last_of(&l->pieces) || piece[1].section != piece->section;
-        if (is_last && has_mark(l, last, MARK_REACHED) && !(form->flags & FORM_SYSCALL) && (form->kind <= INSN_NOP || (form->flags & FORM_CONDITIONAL)))
+        if (is_last && has_mark(l, last, MARK_REACHED) && !(form->flags & FORM_SYSCALL) &&
+            (form->kind <= INSN_NOP || (form->flags & FORM_CONDITIONAL)))
             refuse("code runs off the end of %s; link it with -Wl,--emit-relocs, and name the result",
                    piece->section->name);
         for (u32 insn = piece->first; insn < piece->end; insn++) {

@@ -1,6 +1,6 @@
 /* Reduces both versions of a function to what they do to registers, by pairing each definition of the output with the
- * one at its origin. A value that comes from another function counts only if it was always live: passes delete arguments
- * and results that nothing reads. */
+ * one at its origin. A value that comes from another function counts only if it was always live: passes delete
+ * arguments and results that nothing reads. */
 #include "arch.h"
 #include "dwarf/whereabouts/parts.h"
 #include "ir/history.h"

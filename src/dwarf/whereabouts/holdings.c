@@ -82,7 +82,8 @@ static bool meet(const struct arch *arch, struct holdings *into, const struct ho
         if (!is_in(from, reg, into->where[reg])) {
             forget(into, reg);
             has_changed = true;
-        } else if (into->names[reg] != NAME_SEVERAL && (into->names[reg] != from->names[reg] || has_reg(shifted, reg))) {
+        } else if (into->names[reg] != NAME_SEVERAL &&
+                   (into->names[reg] != from->names[reg] || has_reg(shifted, reg))) {
             define(arch, into, reg, into->where[reg], NAME_SEVERAL);
             has_changed = true;
         }
