@@ -77,12 +77,16 @@ static void relax_block(struct relaxer *r, struct block *block)
 void x86_relax(struct pass_run *run)
 {
     struct program *prog = run->prog;
-    for_each_function(function, prog)
-        for (struct block *block = function->first; block && !function->rigid; block = block->next) {
+    for_each_function(function, prog) {
+        if (function->rigid)
+            continue;
+        x86_keep_loops_aligned(prog, function);
+        for_each_block(block, function) {
             x86_unpush_constants(run, block);
             for_each_insn(insn, block)
                 skip_slot(run, insn);
         }
+    }
 
     struct relaxer r = { run, .liveness = compute_liveness(prog), .red_zone = find_red_zone(prog) };
     for_each_function(function, prog)
