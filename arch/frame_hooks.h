@@ -24,6 +24,13 @@ struct frame_hooks {
     /* Whether the high half of a register that the form reads makes no difference to it. May say no when unsure. */
     bool (*reads_low_half)(const struct form *form, unsigned reg);
 
+    /* Where a call pushes its return address. */
+    const u8 *saved_order; /* The preserved registers, those with the shortest code first, ending with NO_REG. */
+    u32 (*push_slot)(struct program *prog, i32 offset); /* From the stack pointer. */
+
+    /* About how many bytes longer than need be the form is with `to` in place of `reg`. */
+    unsigned (*register_cost)(const struct form *form, unsigned reg, unsigned to);
+
     /* In place of all the others, where the ABI fixes each register's slot, so that no frame can change its shape. */
     void (*share_fixed_frames)(struct pass_run *run);
 };

@@ -78,6 +78,10 @@ void x86_unpush_constants(struct pass_run *run, struct block *block);
 void x86_respell_constants(struct pass_run *run, const struct liveness *liveness, const u64 *red_zone,
                            struct block *block);
 
+/* frames.c */
+
+extern const struct frame_hooks x86_frames;
+
 /* loops.c */
 
 void x86_keep_loops_aligned(const struct program *prog, struct function *function);

@@ -83,6 +83,7 @@ const struct arch x86_64 = {
     .temporaries = { X86_BIT(X86_R11) },
 
     .semantics = &x86_semantics,
+    .frames = &x86_frames,
 
     .entry_row = &entry,
     .column_register = column_register,

@@ -20,3 +20,4 @@ libpleat_a_SOURCES += src/passes/frames/frames.h src/passes/frames/rebuild.c src
 libpleat_a_SOURCES += src/passes/frames/routines.c src/passes/frames/shape.c src/passes/frames/webs.c
 libpleat_a_SOURCES += src/passes/frames/webs.h
 libpleat_a_SOURCES += src/passes/outline/schedule.c
+libpleat_a_SOURCES += src/passes/frames/colors.c src/passes/frames/pushed.c src/passes/frames/pushed_routines.c

@@ -3,10 +3,11 @@
 #include "passes/frames/webs.h"
 
 /* The argument that an instruction copies to a saved register, or NO_REG. */
-static unsigned copied_argument(const struct arch *arch, const struct form *form)
+static unsigned copied_argument(const struct frame *frame, const struct form *form)
 {
+    const struct arch *arch = frame->prog->arch;
     unsigned source = (form->flags & FORM_ADDS) && !form->offset ? form->base : arch->frames->copies_low_half(form);
-    for (u32 i = 0; arch->semantics->arguments[i] != NO_REG && has_reg(home_registers(arch), form->dest); i++)
+    for (u32 i = 0; arch->semantics->arguments[i] != NO_REG && has_reg(free_registers(frame), form->dest); i++)
         if (arch->semantics->arguments[i] == source)
             return i;
     return NO_REG;
@@ -24,7 +25,7 @@ static u32 find_copies(const struct frame *frame, u32 copies[MOST_ARGUMENTS])
         const struct form *form = form_of(prog, &block->insns[i]);
         if (form->kind != INSN_PLAIN || (form->flags & FORM_PINNED))
             break;
-        unsigned argument = copied_argument(prog->arch, form);
+        unsigned argument = copied_argument(frame, form);
         if (argument < MOST_ARGUMENTS && !(found >> argument & 1) && !any_reg(form->reads & written) &&
             !any_reg(form->writes & used)) {
             found |= 1U << argument;
@@ -40,15 +41,16 @@ u32 hoist_copies(struct frame *frame)
 {
     u32 copies[MOST_ARGUMENTS], next = frame->prologue.first + frame->prologue.count, hoisted = 0;
     for (u32 argument = 0; argument < MOST_ARGUMENTS; argument++)
-        if (has_reg(frame->saved, home_of_argument(frame->prog->arch, argument)) &&
-            (find_copies(frame, copies) >> argument & 1)) {
-            move_insn(frame->prologue.block, copies[argument], next++);
+        if (frame->homes[argument] != NO_REG && (find_copies(frame, copies) >> argument & 1)) {
+            struct block *block = frame->prologue.block;
+            block->insns[copies[argument]].row = block->insns[next].row;
+            move_insn(block, copies[argument], next++);
             hoisted |= 1U << argument;
         }
     return hoisted;
 }
 
-static u32 web_written_by(const struct webs *webs, const struct insn *insn)
+u32 web_written_by(const struct webs *webs, const struct insn *insn)
 {
     for_each(mention, &webs->insns)
         if (mention->insn == insn)
@@ -61,7 +63,7 @@ void send_arguments_home(struct webs *webs, const struct frame *frame, u32 hoist
     struct program *prog = frame->prog;
     struct insn *copy = &frame->prologue.block->insns[frame->prologue.first + frame->prologue.count];
     for (; hoisted; hoisted &= hoisted - 1, copy++) {
-        unsigned argument = __builtin_ctz(hoisted), home = home_of_argument(prog->arch, argument);
+        unsigned argument = __builtin_ctz(hoisted), home = frame->homes[argument];
         u32 id = web_written_by(webs, copy);
         struct web *web = &webs->webs.at[id];
         const struct form *form = form_of(prog, copy);
@@ -82,7 +84,7 @@ u32 gather_copies(struct frame *frame, u32 hoisted)
     for (; hoisted; hoisted &= hoisted - 1, index++) {
         unsigned argument = __builtin_ctz(hoisted);
         if (block->insns[index].form ==
-            semantics->move(prog, home_of_argument(prog->arch, argument), semantics->arguments[argument])) {
+            semantics->move(prog, frame->homes[argument], semantics->arguments[argument])) {
             move_insn(block, index, next++);
             copied |= 1U << argument;
         }

@@ -55,11 +55,15 @@ static bool needs_return_address(const struct frame *frame)
 static struct standard_part deal_registers(struct frame *frame, struct webs *webs)
 {
     struct standard_part prologue = standard(frame, &frame->prologue);
-    regset pool = frame->saved & home_registers(frame->prog->arch);
+    regset pool = free_registers(frame);
+    for (u32 argument = 0; argument < MOST_ARGUMENTS; argument++) {
+        unsigned home = home_of_argument(frame->prog->arch, argument);
+        frame->homes[argument] = has_reg(pool, home) ? home : NO_REG;
+    }
     if (!any_reg(pool) || may_call_strangely(frame))
         return prologue;
     u32 hoisted = hoist_copies(frame);
-    if (!find_webs(webs, frame, pool))
+    if (!find_webs(webs, frame, pool) || any_reg(webs->inherited))
         return prologue;
     send_arguments_home(webs, frame, hoisted);
     apply_colors(webs);
@@ -98,8 +102,16 @@ void share_frames(struct pass_run *run)
     struct webs webs = { 0 };
     standard_vec prologues = { 0 }, epilogues = { 0 };
     u32 ret = prog->arch->make(prog, INSN_RETURN);
+    pushed_vec pushed = { 0 };
+    bool frees_pointer = prog->arch->call_depth && mostly_omits_frame_pointer(prog);
     for_each_function(function, prog) {
-        if (function->rigid || !recognize_frame(&frame, function, entries, borrowed) || !rebuild_frame(run, &frame))
+        if (function->rigid || !recognize_frame(&frame, function, entries, borrowed))
+            continue;
+        if (prog->arch->call_depth) {
+            rebuild_pushed_frame(run, &frame, &webs, frees_pointer, &pushed);
+            continue;
+        }
+        if (!rebuild_frame(run, &frame))
             continue;
         struct standard_part prologue = deal_registers(&frame, &webs);
         if (prologue.count && !needs_return_address(&frame))
@@ -110,8 +122,10 @@ void share_frames(struct pass_run *run)
                 push(&epilogues, standard(&frame, epilogue));
     }
     share_parts(run, &prologues, &epilogues);
+    share_pushed_parts(run, &pushed);
     tidy_branches(prog);
 
+    free(pushed.at);
     free(prologues.at);
     free(epilogues.at);
     free_webs(&webs);

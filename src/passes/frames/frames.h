@@ -28,7 +28,8 @@ struct part {
 struct shape {
     struct slot slots[MOST_SLOTS];
     u32 count;
-    bool has_pointer; /* The frame pointer points at the lowest slot. */
+    i32 pointer_depth; /* The frame pointer, if there is one, points at its own slot. */
+    bool has_pointer;
 };
 
 struct frame {
@@ -41,18 +42,28 @@ struct frame {
     regset saved;
     regset used;     /* By the body. */
     regset reserved; /* By the program, as global variables. */
+    u8 homes[MOST_ARGUMENTS]; /* The saved register that belongs to each argument, or NO_REG. */
     struct part prologue;
     vec(struct part) epilogues;
     u32_vec epilogue_ids; /* By node, from 1. */
 
     u32 used_slots;       /* A bit for each slot from the lowest up, free ones too, that the body has a use for. */
     bool reads_link;      /* The body reads the link register. */
+    bool uses_stack_outside; /* Before the prologue or after an epilogue. */
     bool lends_registers; /* A callee may read or write the saved registers. */
 };
 
 static inline i32 lowest_depth(const struct shape *shape)
 {
     return shape->slots[0].depth;
+}
+
+/* The saved registers that the body may use for anything. */
+static inline regset free_registers(const struct frame *frame)
+{
+    const struct arch *arch = frame->prog->arch;
+    bool keeps_pointer = frame->shape.has_pointer || !arch->call_depth;
+    return frame->saved & arch->semantics->general & ~reg_bit(keeps_pointer ? arch->semantics->frame_pointer : NO_REG);
 }
 
 /* Null if the block has none. */
@@ -67,6 +78,8 @@ regset *find_borrowed_registers(const struct program *prog);
 bool recognize_frame(struct frame *frame, struct function *function, const u64 *entries, const regset *borrowed);
 
 /* shape.c: the instructions and unwind rows of a shape. Those that emit return false if the CPU has no way to. */
+
+u32 column_of(const struct arch *arch, unsigned reg);
 
 /* The row in which the first `count` slots are saved, and the frame is found `depth` above a register. */
 u32 shape_row(struct program *prog, const struct shape *shape, u32 count, unsigned base, i32 depth, u32 model);
@@ -108,3 +121,28 @@ struct standard_part {
 typedef vec(struct standard_part) standard_vec;
 
 void share_parts(struct pass_run *run, standard_vec *prologues, standard_vec *epilogues);
+
+/* pushed.c and pushed_routines.c do the work of those two where a call pushes its return address. */
+
+/* A row of pushes, then perhaps an instruction that makes room for locals, and then copies. */
+struct pushed_part {
+    struct block *block;
+    u32 first, count, copied;
+    struct routine_key {
+        u32 section, row, room;
+        u8 regs[MOST_ARGUMENTS], homes[MOST_ARGUMENTS]; /* The first are in the order of their pushes. */
+        u8 count, has_pointer;
+        u8 may_copy, exact_copies; /* Unless the other homes hold nothing yet, a routine copies just these. */
+    } key;
+    u32 routine;
+};
+
+typedef vec(struct pushed_part) pushed_vec;
+
+struct webs;
+
+/* A frame pointer that the function does not save becomes an ordinary register only if `frees_pointer`. */
+void rebuild_pushed_frame(struct pass_run *run, struct frame *frame, struct webs *webs, bool frees_pointer,
+                          pushed_vec *parts);
+bool mostly_omits_frame_pointer(const struct program *prog);
+void share_pushed_parts(struct pass_run *run, pushed_vec *parts);

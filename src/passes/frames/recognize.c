@@ -20,6 +20,13 @@ static regset moved_registers(const struct arch *arch, const struct form *form, 
     return moved;
 }
 
+/* The first function of a thread has no caller to keep anything for. */
+static bool is_outermost(const struct program *prog, const struct insn *insn)
+{
+    const struct row *row = insn->row ? row_of(prog, insn->row) : NULL;
+    return row && rule_of(row, row->return_column).kind == RULE_UNDEFINED;
+}
+
 /* A fragment, which is one block, works for its caller. A function answers for its callees itself. */
 static bool update_borrowed(void *context, const struct block *block)
 {
@@ -35,6 +42,8 @@ static bool update_borrowed(void *context, const struct block *block)
     for_each_insn(insn, block)
         has_frame_record |= is_fragment && has_reg(form_of(prog, insn)->writes, arch->semantics->frame_pointer);
     i64 moved = 0;
+    if (block->count && is_outermost(prog, last_insn(block)))
+        return false;
     for (u32 i = block->count; i-- && block->function->kind != FUNCTION_PLT;) {
         const struct form *form = form_of(prog, &block->insns[i]);
         const struct block *callee = is_call(form) ? branch_target(prog, &block->insns[i]) : NULL;
@@ -47,14 +56,15 @@ static bool update_borrowed(void *context, const struct block *block)
         else if (!(form->flags & FORM_SYSCALL))
             borrowed |= (form->reads | form->writes) & arch->preserved & ~stack;
         if (is_fragment && has_reg(form->reads, arch->stack_pointer) && !has_reg(form->writes, arch->stack_pointer) &&
-            !(form->flags & FORM_SYSCALL) && (is_generated(block->function) || !has_frame_record))
+            !(form->flags & FORM_SYSCALL) && !arch->call_depth && (is_generated(block->function) || !has_frame_record))
             borrowed |= reg_bit(arch->semantics->frame_pointer);
         if (has_reg(form->writes, arch->stack_pointer))
             moved += form->flags & FORM_ADDS && form->base == arch->stack_pointer ? form->offset
                      : form->step                                                 ? form->step
                                                                                   : INT32_MAX;
     }
-    if (is_generated(block->function) ? moved != 0 : is_fragment && moved && !block->is_dead_end)
+    bool leaves_frame = arch->call_depth && moved > INT32_MAX / 2 && has_frame_record;
+    if (is_generated(block->function) ? moved != 0 : is_fragment && moved && !block->is_dead_end && !leaves_frame)
         borrowed |= stack;
     bool grows = any_reg(borrowed & ~b->borrowed[block->id]);
     b->borrowed[block->id] |= borrowed;
@@ -79,14 +89,16 @@ static bool is_sum(const struct form *form, unsigned dest, unsigned base)
     return (form->flags & FORM_ADDS) && form->dest == dest && form->base == base;
 }
 
-/* Whether the form sets the stack pointer to a known depth, and does nothing else. */
+/* Whether the form sets the stack pointer to a known depth. Unless it is a push or a pop, it does nothing else. */
 static bool adjusts_stack(const struct frame *frame, const struct form *form, i32 *depth)
 {
     const struct arch *arch = frame->prog->arch;
     if (is_sum(form, arch->stack_pointer, arch->stack_pointer))
         *depth -= form->offset;
     else if (frame->shape.has_pointer && is_sum(form, arch->stack_pointer, arch->semantics->frame_pointer))
-        *depth = lowest_depth(&frame->shape) - form->offset;
+        *depth = frame->shape.pointer_depth - form->offset;
+    else if (arch->call_depth && form->base == arch->stack_pointer && form->step)
+        *depth -= form->step;
     else
         return false;
     return true;
@@ -109,6 +121,15 @@ static int compare_slots(const void *a, const void *b)
     return COMPARE(((const struct slot *)b)->depth, ((const struct slot *)a)->depth);
 }
 
+/* The return address is there already, and each register goes right below the last. */
+static bool is_row_of_pushes(const struct frame *frame)
+{
+    const struct shape *shape = &frame->shape;
+    return shape->count && lowest_depth(shape) == (i32)shape->count * SLOT_SIZE &&
+           (!shape->has_pointer || (shape->pointer_depth == SLOT_SIZE &&
+                                    shape->slots[shape->count - 1].reg == frame->prog->arch->semantics->frame_pointer));
+}
+
 static bool scan_prologue(struct frame *frame, struct block *block, u32 first)
 {
     enum { LARGEST_STEP = 4095 }; /* A larger frame may be probed page by page. */
@@ -127,13 +148,14 @@ static bool scan_prologue(struct frame *frame, struct block *block, u32 first)
         bool moves_stack = has_reg(form->writes, sp);
         if (!is_movable(form) || (moves_stack && has_reg(used, sp)))
             break;
-        if (count && (form->flags & FORM_STORES) && !any_reg(moved & ~unsaved) && shape->count + count <= MOST_SLOTS) {
+        if (count && (form->flags & FORM_STORES) && (form->step || !arch->call_depth) && !any_reg(moved & ~unsaved) &&
+            shape->count + count <= MOST_SLOTS) {
             for (unsigned k = 0; k < count; k++)
                 shape->slots[shape->count++] = (struct slot){ depth - form->offset - (i32)k * SLOT_SIZE, regs[k] };
             frame->saved |= moved;
             unsaved &= ~moved;
             claim(part, i, depth -= form->step);
-        } else if (is_sum(form, sp, sp) && form->offset < 0 && depth - form->offset <= LARGEST_STEP) {
+        } else if (!arch->call_depth && is_sum(form, sp, sp) && form->offset < 0 && depth - form->offset <= LARGEST_STEP) {
             claim(part, i, depth -= form->offset);
         } else if (is_sum(form, fp, sp) && has_reg(frame->saved & ~used, fp) && !pointer_depth) {
             pointer_depth = depth - form->offset;
@@ -146,7 +168,10 @@ static bool scan_prologue(struct frame *frame, struct block *block, u32 first)
         }
     }
     qsort(shape->slots, shape->count, sizeof *shape->slots, compare_slots);
+    shape->pointer_depth = pointer_depth;
     shape->has_pointer = pointer_depth;
+    if (arch->call_depth)
+        return is_row_of_pushes(frame);
     bool has_record = shape->count >= 2 && shape->slots[0].reg == fp && shape->slots[1].reg == arch->link_register &&
                       shape->slots[1].depth == pointer_depth - SLOT_SIZE && lowest_depth(shape) == pointer_depth;
     return has_reg(frame->saved, arch->link_register) && (!pointer_depth || has_record) &&
@@ -181,10 +206,14 @@ static bool note_access(struct frame *frame, const struct form *form, i32 depth)
         return true;
     if ((!by_pointer && form->base != arch->stack_pointer) || (form->flags & FORM_INDEXED))
         return true;
-    i32 start = (by_pointer ? 0 : lowest_depth(shape) - depth) + form->offset, end = start + MAX(form->width, 1);
+    i32 start = lowest_depth(shape) - (by_pointer ? shape->pointer_depth : depth) + form->offset;
+    i32 end = start + MAX(form->width, 1);
     for (i32 slot = MAX(start, 0) / SLOT_SIZE; slot < MIN((end + SLOT_SIZE - 1) / SLOT_SIZE, 32); slot++)
         frame->used_slots |= 1U << slot;
-    for (u32 i = shape->has_pointer ? 2 : 0; i < shape->count && form->width; i++) {
+    for (u32 i = 0; i < shape->count && form->width; i++) {
+        unsigned reg = shape->slots[i].reg;
+        if (shape->has_pointer && (reg == arch->semantics->frame_pointer || reg == arch->link_register))
+            continue;
         i32 at = lowest_depth(shape) - shape->slots[i].depth;
         if (start < at + SLOT_SIZE && at < end)
             return false;
@@ -203,7 +232,8 @@ static bool scan_epilogue(struct frame *frame, struct block *block, u32 first, i
         regset restores = depth ? restored_by(frame, form, depth) : NO_REGS;
         if (!is_movable(form) || any_reg(used_by(form) & restored))
             break;
-        if (any_reg(restores) || (depth && adjusts_stack(frame, form, &depth))) {
+        if (any_reg(restores) ? form->step || !arch->call_depth
+ : depth && !arch->call_depth && adjusts_stack(frame, form, &depth)) {
             depth -= form->step;
             restored |= restores;
             changed |= form->writes;
@@ -236,12 +266,15 @@ static bool reach(struct frame *frame, const struct block *block, i32 depth)
 static bool has_plain_row(const struct frame *frame, const struct insn *insn)
 {
     const struct row *row = insn->row ? row_of(frame->prog, insn->row) : NULL;
-    for (u32 i = 0; row && i < row->rule_count; i++)
-        if (row->rules[i].kind != RULE_OFFSET ||
-            !has_reg(frame->saved, frame->prog->arch->column_register(row->rules[i].column)))
+    const struct arch *arch = frame->prog->arch;
+    for (u32 i = 0; row && i < row->rule_count; i++) {
+        struct rule rule = row->rules[i], usual = rule_of(arch->entry_row, rule.column);
+        if (rule.kind != RULE_OFFSET || (!has_reg(frame->saved, arch->column_register(rule.column)) &&
+                                         (usual.kind != RULE_OFFSET || usual.value != rule.value)))
             return false;
-    return !row || (!row->cfa_expression && !row->args_size &&
-                    row->return_column == frame->prog->arch->entry_row->return_column);
+    }
+    return !row || (!row->cfa_expression && (!row->args_size || arch->call_depth) &&
+                    row->return_column == arch->entry_row->return_column);
 }
 
 static bool scan_body_insn(struct frame *frame, const struct insn *insn, i32 *depth, const regset *borrowed)
@@ -250,16 +283,20 @@ static bool scan_body_insn(struct frame *frame, const struct insn *insn, i32 *de
     const struct form *form = form_of(prog, insn);
     const struct block *pad = may_throw(prog, form) ? landing_pad(prog, insn) : NULL;
     const struct block *callee = is_call(form) ? branch_target(prog, insn) : NULL;
-    if ((pad && !reach(frame, pad, *depth)) || (form->flags & FORM_UNKNOWN) ||
+    i32 arguments = pad && insn->row ? (i32)row_of(prog, insn->row)->args_size : 0;
+    if ((pad && !reach(frame, pad, *depth - arguments)) || (form->flags & FORM_UNKNOWN) ||
         (callee && has_reg(borrowed[callee->id], prog->arch->stack_pointer)))
         return false;
     frame->used |= used_by(form) & prog->arch->preserved;
+    frame->uses_stack_outside |= !*depth && form->kind == INSN_PLAIN && has_reg(form->reads, prog->arch->stack_pointer);
     if (!*depth)
         return !has_reg(form->writes, prog->arch->stack_pointer);
     frame->lends_registers |= callee && any_reg(borrowed[callee->id]);
     if (!has_reg(form->writes, prog->arch->stack_pointer))
         return note_access(frame, form, *depth);
-    return frame->shape.has_pointer && adjusts_stack(frame, form, depth) && *depth >= lowest_depth(&frame->shape);
+    if (form->step && !note_access(frame, form, *depth))
+        return false;
+    return (frame->shape.has_pointer || prog->arch->call_depth) && adjusts_stack(frame, form, depth) && *depth >= lowest_depth(&frame->shape);
 }
 
 static bool scan_block(struct frame *frame, struct block *block, i32 depth, const regset *borrowed)

@@ -2,7 +2,7 @@
 #include "passes/frames/frames.h"
 #include "unwind/unwind.h"
 
-static u32 column_of(const struct arch *arch, unsigned reg)
+u32 column_of(const struct arch *arch, unsigned reg)
 {
     u32 column = 0;
     while (arch->column_register(column) != reg)
@@ -19,9 +19,9 @@ u32 shape_row(struct program *prog, const struct shape *shape, u32 count, unsign
     row.traits = row_of(prog, model)->traits;
     row.is_signed = row_of(prog, model)->is_signed;
     row.cfa_column = column_of(prog->arch, base);
-    row.cfa_offset = depth;
+    row.cfa_offset = depth + prog->arch->call_depth;
     for (u32 i = 0; i < count; i++)
-        set_rule(&row, column_of(prog->arch, shape->slots[i].reg), RULE_OFFSET, -shape->slots[i].depth);
+        set_rule(&row, column_of(prog->arch, shape->slots[i].reg), RULE_OFFSET, -shape->slots[i].depth - prog->arch->call_depth);
     return intern_row(prog, &row);
 }
 

@@ -155,6 +155,13 @@ static bool step_back(struct builder *b, const struct block *block, struct insn 
     return true;
 }
 
+/* Code in another file may have any convention, unless it is known by name never to return. */
+static bool may_take_any_register(const struct program *prog, const struct block *block, const struct insn *call)
+{
+    const struct block *callee = branch_target(prog, call);
+    return !callee || (callee->function->kind == FUNCTION_PLT && !(block->is_dead_end && call == last_insn(block)));
+}
+
 static bool trace_block(struct builder *b, u32 node)
 {
     struct webs *w = b->w;
@@ -171,6 +178,8 @@ static bool trace_block(struct builder *b, u32 node)
         const struct form *form = form_of(w->prog, &block->insns[i]);
         bool is_outside = !has_frame || (epilogue && i >= epilogue->first + epilogue->count) ||
                           (block == frame->prologue.block && i < frame->prologue.first);
+        if (is_call(form) && !is_outside && !(b->live & home_registers(w->prog->arch)[0]))
+            w->has_bare_call |= may_take_any_register(w->prog, block, &block->insns[i]);
         if (in_pool(w, form->reads | form->writes) && !is_in_part(frame, block, i) &&
             (is_outside || !step_back(b, block, &block->insns[i])))
             return false;
@@ -210,8 +219,8 @@ bool find_webs(struct webs *w, struct frame *frame, regset pool)
     w->pool = pool;
     w->webs.count = w->insns.count = w->links.count = w->first_entry_web.count = 0;
     find_live_registers(w, frame);
-    if (w->live_in.at[node_of(flow, frame->prologue.block)])
-        return false;
+    w->inherited = (regset){ w->live_in.at[node_of(flow, frame->prologue.block)], 0 };
+    w->has_bare_call = false;
 
     new_web(w, NO_REG);
     push(&w->links, (struct web_link){ 0 });
@@ -224,6 +233,8 @@ bool find_webs(struct webs *w, struct frame *frame, regset pool)
     bool is_understood = true;
     for (u32 rank = 1; rank < flow->order.count && is_understood; rank++)
         is_understood = trace_block(&b, flow->order.at[rank]);
+    for (u32 i = 0; i < count_regs(w->inherited); i++)
+        w->webs.at[root_of(w, w->first_entry_web.at[node_of(flow, frame->prologue.block)] + i)].is_fixed = true;
     if (is_understood)
         list_mentions(&b);
     free(b.meetings.at);

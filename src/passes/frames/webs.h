@@ -30,6 +30,8 @@ struct web_link {
 struct webs {
     struct program *prog;
     regset pool;
+    regset inherited;   /* Seem to be read before they are written, as when only a byte is. Their webs are fixed. */
+    bool has_bare_call; /* To unknown code, with nothing kept across it. */
     vec(struct web) webs; /* From 1. */
     vec(struct web_insn) insns;
     vec(struct web_link) links;       /* From 1. */
@@ -38,7 +40,7 @@ struct webs {
     u32 visit;
 };
 
-/* For a frame in the standard form. Returns false if the function has a use for what the registers held before. */
+/* For a frame in the standard form. Returns false if a use of one of the registers is not understood. */
 bool find_webs(struct webs *webs, struct frame *frame, regset pool);
 void free_webs(struct webs *webs);
 
@@ -52,6 +54,11 @@ u32 colored_form(const struct webs *webs, const struct web_insn *insn);
 
 /* Returns false, changing nothing, if an instruction cannot have its new registers. */
 bool apply_colors(struct webs *webs);
+
+/* colors.c: gives the webs the registers of `pool`, which is as large as their own, so that the code is shortest. */
+void choose_colors(struct webs *webs, const struct frame *frame, regset pool, u32 hoisted);
+
+u32 web_written_by(const struct webs *webs, const struct insn *insn);
 
 /* arguments.c, in order. Each takes or returns the arguments whose copies follow the prologue. */
 u32 hoist_copies(struct frame *frame);
