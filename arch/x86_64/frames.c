@@ -60,7 +60,8 @@ static bool has_byte_operand(const u8 *opcode)
 {
     if (*opcode == ESCAPE)
         return (opcode[1] & 0xf0) == 0x90 || opcode[1] == 0xb6 || opcode[1] == 0xbe;
-    return (*opcode & 0xf8) == 0xb0 || ((*opcode & 1) == 0 && (*opcode < REX || *opcode >= 0x80) && (*opcode & 0xf8) != 0xb8);
+    return (*opcode & 0xf8) == 0xb0 ||
+           ((*opcode & 1) == 0 && (*opcode < REX || *opcode >= 0x80) && (*opcode & 0xf8) != 0xb8);
 }
 
 /* %r8 and up need a prefix, as does the low byte of %rbp. As a base, %r12 needs an index byte, and %rbp and %r13 need a

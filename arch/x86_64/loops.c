@@ -37,8 +37,8 @@ void x86_keep_loops_aligned(const struct program *prog, struct function *functio
         u8 alignment = asked_alignment(prog, before);
 
         /* A loop out of place loses about as much as by one more instruction. */
-        if (alignment >= LEAST_ALIGNMENT + !ends_in_padding(prog, before) && head->heat * 2 >= (float)(1 << alignment) &&
-            heads_short_loop(prog, head))
+        if (alignment >= LEAST_ALIGNMENT + !ends_in_padding(prog, before) &&
+            head->heat * 2 >= (float)(1 << alignment) && heads_short_loop(prog, head))
             head->alignment = MAX(head->alignment, alignment);
     }
 }

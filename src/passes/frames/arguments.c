@@ -83,8 +83,7 @@ u32 gather_copies(struct frame *frame, u32 hoisted)
     u32 next = frame->prologue.first + frame->prologue.count, index = next, copied = 0;
     for (; hoisted; hoisted &= hoisted - 1, index++) {
         unsigned argument = __builtin_ctz(hoisted);
-        if (block->insns[index].form ==
-            semantics->move(prog, frame->homes[argument], semantics->arguments[argument])) {
+        if (block->insns[index].form == semantics->move(prog, frame->homes[argument], semantics->arguments[argument])) {
             move_insn(block, index, next++);
             copied |= 1U << argument;
         }

@@ -26,8 +26,8 @@ static void add_mention(const struct palette *p, const struct web_insn *mention)
         u32 web = mention->webs[i];
         if (web && !(i && mention->webs[i - 1] == web))
             for_each_reg(reg, p->pool)
-                *cost_of(p, web, reg) +=
-                    (i32)prog->arch->frames->register_cost(form_of(prog, mention->insn), p->webs->webs.at[web].reg, reg);
+                *cost_of(p, web, reg) += (i32)prog->arch->frames->register_cost(form_of(prog, mention->insn),
+                                                                                p->webs->webs.at[web].reg, reg);
     }
 }
 
@@ -91,8 +91,8 @@ void choose_colors(struct webs *webs, const struct frame *frame, regset pool, u3
     for (; hoisted; hoisted &= hoisted - 1, copy++) {
         unsigned argument = __builtin_ctz(hoisted);
         if (webs->webs.at[movable_copy(webs, copy)].reg == frame->homes[argument])
-            copy->form =
-                prog->arch->semantics->move(prog, form_of(prog, copy)->dest, prog->arch->semantics->arguments[argument]);
+            copy->form = prog->arch->semantics->move(prog, form_of(prog, copy)->dest,
+                                                     prog->arch->semantics->arguments[argument]);
     }
     free(p.costs);
 }

@@ -40,17 +40,17 @@ struct frame {
 
     struct shape shape;
     regset saved;
-    regset used;     /* By the body. */
-    regset reserved; /* By the program, as global variables. */
+    regset used;              /* By the body. */
+    regset reserved;          /* By the program, as global variables. */
     u8 homes[MOST_ARGUMENTS]; /* The saved register that belongs to each argument, or NO_REG. */
     struct part prologue;
     vec(struct part) epilogues;
     u32_vec epilogue_ids; /* By node, from 1. */
 
-    u32 used_slots;       /* A bit for each slot from the lowest up, free ones too, that the body has a use for. */
-    bool reads_link;      /* The body reads the link register. */
+    u32 used_slots;          /* A bit for each slot from the lowest up, free ones too, that the body has a use for. */
+    bool reads_link;         /* The body reads the link register. */
     bool uses_stack_outside; /* Before the prologue or after an epilogue. */
-    bool lends_registers; /* A callee may read or write the saved registers. */
+    bool lends_registers;    /* A callee may read or write the saved registers. */
 };
 
 static inline i32 lowest_depth(const struct shape *shape)

@@ -125,8 +125,9 @@ static void gather_parts(struct frame *frame)
 
 static u32 stack_form(struct program *prog, unsigned reg, bool is_push)
 {
-    return prog->arch->frames->access_slots(prog, (struct slot_access){ { reg }, 1, prog->arch->stack_pointer, is_push,
-                                                                        .step = is_push ? -SLOT_SIZE : SLOT_SIZE });
+    return prog->arch->frames->access_slots(
+        prog, (struct slot_access){
+                  { reg }, 1, prog->arch->stack_pointer, is_push, .step = is_push ? -SLOT_SIZE : SLOT_SIZE });
 }
 
 static void write_parts(struct frame *frame, const struct shape *shape)
@@ -179,7 +180,8 @@ static regset best_pool(const struct frame *frame, regset needed, bool frees_poi
 {
     const struct arch *arch = frame->prog->arch;
     regset own = free_registers(frame), fp = reg_bit(arch->semantics->frame_pointer);
-    regset barred = (frame->used | frame->reserved | (frees_pointer && !frame->shape.has_pointer ? NO_REGS : fp)) & ~own;
+    regset barred =
+        (frame->used | frame->reserved | (frees_pointer && !frame->shape.has_pointer ? NO_REGS : fp)) & ~own;
     for (const u8 *reg = arch->frames->saved_order; count_regs(needed) < count_regs(own); reg++)
         needed |= reg_bit(*reg) & ~barred;
     return needed;
@@ -222,7 +224,8 @@ void rebuild_pushed_frame(struct pass_run *run, struct frame *frame, struct webs
     write_parts(frame, &shape);
     const struct part *prologue = &frame->prologue;
     const struct insn *insns = prologue->block->insns + prologue->first;
-    struct pushed_part part = { prologue->block, prologue->first, prologue->pushed, .copied = gather_copies(frame, hoisted) };
+    struct pushed_part part = { prologue->block, prologue->first, prologue->pushed,
+                                .copied = gather_copies(frame, hoisted) };
     part.key = (struct routine_key){ frame->function->section->index,
                                      insns->row,
                                      .room = prologue->count > prologue->pushed ? insns[prologue->pushed].form : 0,

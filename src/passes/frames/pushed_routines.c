@@ -154,7 +154,8 @@ static bool may_take_room(const struct sharer *s, const struct pushed_part *part
     return part->key.room && s->prog->forms.at[part->key.room].step >= -LARGEST_ROOM;
 }
 
-/* First come the routines that make room for locals too. Each is credited only with what a plainer one could not save. */
+/* First come the routines that make room for locals too. Each is credited only with what a plainer one could not save.
+ */
 static void run_round(struct sharer *s, pushed_vec *parts, bool takes_room)
 {
     for_each(routine, &s->routines)

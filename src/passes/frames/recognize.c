@@ -155,7 +155,8 @@ static bool scan_prologue(struct frame *frame, struct block *block, u32 first)
             frame->saved |= moved;
             unsaved &= ~moved;
             claim(part, i, depth -= form->step);
-        } else if (!arch->call_depth && is_sum(form, sp, sp) && form->offset < 0 && depth - form->offset <= LARGEST_STEP) {
+        } else if (!arch->call_depth && is_sum(form, sp, sp) && form->offset < 0 &&
+                   depth - form->offset <= LARGEST_STEP) {
             claim(part, i, depth -= form->offset);
         } else if (is_sum(form, fp, sp) && has_reg(frame->saved & ~used, fp) && !pointer_depth) {
             pointer_depth = depth - form->offset;
@@ -233,7 +234,7 @@ static bool scan_epilogue(struct frame *frame, struct block *block, u32 first, i
         if (!is_movable(form) || any_reg(used_by(form) & restored))
             break;
         if (any_reg(restores) ? form->step || !arch->call_depth
- : depth && !arch->call_depth && adjusts_stack(frame, form, &depth)) {
+                              : depth && !arch->call_depth && adjusts_stack(frame, form, &depth)) {
             depth -= form->step;
             restored |= restores;
             changed |= form->writes;
@@ -296,7 +297,8 @@ static bool scan_body_insn(struct frame *frame, const struct insn *insn, i32 *de
         return note_access(frame, form, *depth);
     if (form->step && !note_access(frame, form, *depth))
         return false;
-    return (frame->shape.has_pointer || prog->arch->call_depth) && adjusts_stack(frame, form, depth) && *depth >= lowest_depth(&frame->shape);
+    return (frame->shape.has_pointer || prog->arch->call_depth) && adjusts_stack(frame, form, depth) &&
+           *depth >= lowest_depth(&frame->shape);
 }
 
 static bool scan_block(struct frame *frame, struct block *block, i32 depth, const regset *borrowed)

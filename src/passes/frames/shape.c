@@ -21,7 +21,8 @@ u32 shape_row(struct program *prog, const struct shape *shape, u32 count, unsign
     row.cfa_column = column_of(prog->arch, base);
     row.cfa_offset = depth + prog->arch->call_depth;
     for (u32 i = 0; i < count; i++)
-        set_rule(&row, column_of(prog->arch, shape->slots[i].reg), RULE_OFFSET, -shape->slots[i].depth - prog->arch->call_depth);
+        set_rule(&row, column_of(prog->arch, shape->slots[i].reg), RULE_OFFSET,
+                 -shape->slots[i].depth - prog->arch->call_depth);
     return intern_row(prog, &row);
 }
 

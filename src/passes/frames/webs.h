@@ -30,8 +30,8 @@ struct web_link {
 struct webs {
     struct program *prog;
     regset pool;
-    regset inherited;   /* Seem to be read before they are written, as when only a byte is. Their webs are fixed. */
-    bool has_bare_call; /* To unknown code, with nothing kept across it. */
+    regset inherited;     /* Seem to be read before they are written, as when only a byte is. Their webs are fixed. */
+    bool has_bare_call;   /* To unknown code, with nothing kept across it. */
     vec(struct web) webs; /* From 1. */
     vec(struct web_insn) insns;
     vec(struct web_link) links;       /* From 1. */
