@@ -13,7 +13,8 @@ class Failure(Exception):
 
 
 def shell(command: str, folder: Path | None = None) -> str:
-    done = subprocess.run(command, shell=True, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, check=False)
+    done = subprocess.run(command, shell=True, cwd=folder, check=False,
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     printed = done.stdout.decode(errors="replace")
     if done.returncode:
         raise Failure(f"failed: {command}\n{printed[-2000:]}")

@@ -125,5 +125,7 @@ def generate(shape: Callable[[Dialect, int], Lines], size: int, target: str) -> 
                 print(f'.include "{target}.inc"', file=output)
             for line in shape(DIALECTS[target], size):
                 print(line, file=output)
-        return produce(binary, f"{triple(target)}-gcc -Wa,-I{HERE.parent}/tests/cases main.c {source} "
-                       "-Wl,--emit-relocs -o $OUT", scratch)
+        # GCC takes quadratic time over a switch.
+        compiler = f"clang-22 --target={triple(target)}" if shape is switch else f"{triple(target)}-gcc"
+        return produce(binary, f"{compiler} -Wa,-I{HERE.parent}/tests/cases main.c {source} -Wl,--emit-relocs -o $OUT",
+                       scratch)

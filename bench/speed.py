@@ -12,7 +12,8 @@ from statistics import median, quantiles
 from debian import Failure, shell
 from generate import chain, generate, giant, nest, ordinary, repeated, switch, twins
 from measure import Cost, emulator, run_workload, scratch_folder, sizes, timed
-from programs import CORPUS, DEBIAN_ARCHITECTURES, HELD_OUT, LLVM_PARTS, SQLITE, ZSTD, Program, build, build_large, triple
+from programs import (CORPUS, DEBIAN_ARCHITECTURES, HELD_OUT, LLVM_PARTS, SQLITE, ZSTD, Program, build, build_large,
+                      triple)
 from table import Choices, Rows, Table, attempt
 
 BOLT = "llvm-bolt-22 --lite=0 --icf=all"
@@ -106,7 +107,8 @@ def shapes(choices: Choices) -> Rows:
         for shape, size, description in SHAPES:
             for level in choices.levels if choices.wants(shape.__name__) else ():
                 with attempt():
-                    quarter, whole = (rewriting_cost(f"{choices.pleat} -{level}", generate(shape, count, target), target, 1)
+                    tool = f"{choices.pleat} -{level}"
+                    quarter, whole = (rewriting_cost(tool, generate(shape, count, target), target, 1)
                                       for count in (size // 4, size))
                     yield [target, f"`{shape.__name__}`: {description.format(size)}", f"-{level}", *cells(whole),
                            f"{whole.cpu_seconds / quarter.cpu_seconds:.1f}"]

@@ -152,11 +152,13 @@ run_on_large_pages() {
     if has_large_pages; then emulate -p 65536 "$@"; else run "$@"; fi
 }
 
-# same_behaviour BEFORE AFTER [ARGUMENT]...: both succeed and print the same.
+# same_behaviour BEFORE AFTER [ARGUMENT]...: both succeed and print the same. BEFORE runs only the first time.
 same_behaviour() {
     original=$1 rewritten=$2
     shift 2
-    run "./$original" "$@" >expected || fail "$original fails before it is rewritten"
+    printed=printed.$(echo "$original $*" | cat - "$original" | md5sum | cut -c -16)
+    [ -e "$printed" ] || run "./$original" "$@" >"$printed" || fail "$original fails before it is rewritten"
+    cp "$printed" expected
     run "./$rewritten" "$@" >actual || fail "$rewritten exits with status $?: $(tail -n 3 actual)"
     diff expected actual
 }

@@ -1,5 +1,5 @@
-// skip: ppc64// static: the start-up code walks these arrays
-/*
+// skip: ppc64/*
+// static: the start-up code walks these arrays
 /* Code reached only through init/fini arrays and __start_/__stop_ ranges, a named code section
    whose bounds are observed, linker-defined symbols, and pointers just outside an object. */
 #include "case.h"
