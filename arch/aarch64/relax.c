@@ -62,7 +62,7 @@ static void relax_user(struct pass_run *run, const struct block *block, struct i
 
 static bool is_user(const struct program *prog, const struct insn *insn)
 {
-    return insn->target && form_of(prog, insn)->field >= A64_LO12 && form_of(prog, insn)->field <= A64_GOT_OFFSET;
+    return insn->target && gist_of(prog, insn).field >= A64_LO12 && gist_of(prog, insn).field <= A64_GOT_OFFSET;
 }
 
 static bool has_near_user(const void *prog, const struct block *block)
@@ -98,5 +98,5 @@ target aarch64_veneer_target(const struct program *prog, const struct block *blo
         if (form->dest != 16 || (form->flags & FORM_LOADS) || block->insns[i].target != block->insns->target)
             return 0;
     }
-    return form_of(prog, last_insn(block) - 1)->field == A64_PAGE ? 0 : block->insns->target;
+    return gist_of(prog, last_insn(block) - 1).field == A64_PAGE ? 0 : block->insns->target;
 }

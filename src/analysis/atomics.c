@@ -10,13 +10,16 @@ enum { MOST_BLOCKS = 16 };
 static bool ends_reserved(const struct program *prog, const struct block *block, bool is_reserved)
 {
     for_each_insn(insn, block)
-        is_reserved = stays_reserved(form_of(prog, insn), is_reserved);
+        is_reserved = stays_reserved(gist_of(prog, insn), is_reserved);
     return is_reserved;
 }
 
 static bool opens_reservation(const void *prog, const struct block *block)
 {
-    return ends_reserved(prog, block, false);
+    for_each_insn(insn, block)
+        if (gist_of(prog, insn).flags & FORM_RESERVES)
+            return ends_reserved(prog, block, false);
+    return false;
 }
 
 u64 *find_reservations(const struct program *prog)

@@ -7,7 +7,7 @@
 u64 *find_reservations(const struct program *prog);
 
 /* Whether one is open after the instruction. */
-static inline bool stays_reserved(const struct form *form, bool is_reserved)
+static inline bool stays_reserved(struct gist gist, bool is_reserved)
 {
-    return (form->flags & FORM_RESERVES) || (is_reserved && !(form->flags & FORM_RELEASES) && !is_call(form));
+    return (gist.flags & FORM_RESERVES) || (is_reserved && !(gist.flags & FORM_RELEASES) && !gist.is_call);
 }

@@ -29,9 +29,9 @@ static void list_dependencies(void *context, const struct slice *slice)
         for (u32 exit; (exit = next_exit(&exits));)
             push(&list, exit);
         for_each_insn(insn, block) {
-            if (branch_target_id(prog, insn) && is_call(form_of(prog, insn)))
+            if (branch_target_id(prog, insn) && gist_of(prog, insn).is_call)
                 push(&list, insn->target);
-            if (landing_pad_id(prog, insn) && may_throw(prog, form_of(prog, insn)))
+            if (landing_pad_id(prog, insn) && gist_of(prog, insn).may_throw)
                 push(&list, landing_pad_id(prog, insn));
         }
         push(&list, 0);

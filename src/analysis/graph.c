@@ -22,7 +22,7 @@ void find_successors(const struct program *prog, const struct block *block, bloc
 {
     find_exits(prog, block, out);
     for_each_insn(insn, block)
-        if (landing_pad_id(prog, insn) && may_throw(prog, form_of(prog, insn)))
+        if (landing_pad_id(prog, insn) && gist_of(prog, insn).may_throw)
             add_successor(out, landing_pad(prog, insn));
 }
 
@@ -40,7 +40,7 @@ static void find_entries_from(void *context, const struct slice *slice)
         if (block->escapes || block->is_label || function->rigid)
             set_shared_bit(s->entries, block->id);
         for_each_insn(insn, block)
-            if (branch_target_id(s->prog, insn) && is_call(form_of(s->prog, insn)))
+            if (branch_target_id(s->prog, insn) && gist_of(s->prog, insn).is_call)
                 set_shared_bit(s->entries, insn->target);
         find_successors(s->prog, block, &successors);
         for_each(successor, &successors)

@@ -15,7 +15,7 @@ static inline u32 branch_target_id(const struct program *prog, const struct insn
 {
     if (!insn->target || kind_of(insn->target) != TARGET_BLOCK)
         return 0;
-    u8 kind = form_of(prog, insn)->kind;
+    u8 kind = gist_of(prog, insn).kind;
     return kind == INSN_CALL || kind == INSN_JUMP ? insn->target : 0;
 }
 
@@ -28,7 +28,7 @@ static inline struct block *branch_target(const struct program *prog, const stru
 static inline bool jumps_to_unknown(const struct program *prog, const struct block *block)
 {
     const struct insn *last = last_insn(block);
-    u8 kind = last ? form_of(prog, last)->kind : INSN_PLAIN;
+    u8 kind = last ? gist_of(prog, last).kind : INSN_PLAIN;
     if (kind == INSN_JUMP_INDIRECT)
         return !target_table(prog, last->target) || !target_table(prog, last->target)->width;
     return kind == INSN_JUMP && !branch_target_id(prog, last);
@@ -48,7 +48,7 @@ static inline struct exits exits_of(const struct program *prog, const struct blo
     struct exits exits = { .fall = next ? next->id : 0 };
     if (table && table->targets.count)
         return (struct exits){ exits.fall, table->targets.at, table->targets.at + table->targets.count };
-    if (last && form_of(prog, last)->kind == INSN_JUMP)
+    if (last && gist_of(prog, last).kind == INSN_JUMP)
         return (struct exits){ exits.fall, &last->target, &last->target + 1 };
     return exits;
 }

@@ -85,7 +85,7 @@ static struct transfer at_end(const struct liveness *lv, const struct block *blo
 {
     const struct program *prog = lv->prog;
     struct transfer t = { NO_REGS, NO_REGS };
-    if (block->count && form_of(prog, last_insn(block))->kind == INSN_RETURN)
+    if (block->count && gist_of(prog, last_insn(block)).kind == INSN_RETURN)
         t = (struct transfer){ lv->only_named ? NO_REGS : prog->arch->preserved, ALL_REGS };
     if (jumps_to_unknown(prog, block))
         t = block->function->rigid ? (struct transfer){ ALL_REGS, ALL_REGS } : lv->unknown;

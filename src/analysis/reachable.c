@@ -37,7 +37,7 @@ static void find_named_by(const struct search *s, const struct block *block)
     const struct program *prog = s->prog;
     for_each_insn(insn, block) {
         if (insn->target &&
-            !(s->skips_jumps && kind_of(insn->target) == TARGET_BLOCK && form_of(prog, insn)->kind == INSN_JUMP))
+            !(s->skips_jumps && kind_of(insn->target) == TARGET_BLOCK && gist_of(prog, insn).kind == INSN_JUMP))
             find_target(s, insn->target);
         find(s, landing_pad_id(prog, insn));
     }
@@ -72,7 +72,7 @@ bool is_root(const struct function *function)
 static bool is_barrier(const struct program *prog, const struct block *block)
 {
     enum { BARRIER = FORM_PINNED | FORM_EFFECT };
-    return block && block->count && (form_of(prog, block->insns)->flags & (BARRIER | FORM_LOADS)) == BARRIER;
+    return block && block->count && (gist_of(prog, block->insns).flags & (BARRIER | FORM_LOADS)) == BARRIER;
 }
 
 static void find_all_from(const struct search *s, const struct block *block)

@@ -1,6 +1,7 @@
 #include "check/snapshot.h"
 
 #include "arch.h"
+#include "ir/slices.h"
 #include "semantics.h"
 
 i32 stack_growth(const struct program *prog, u32 id)
@@ -74,31 +75,59 @@ static struct step classify(struct program *prog, u32 id)
     return step;
 }
 
-static void add_insn(struct snapshot *s, const struct insn *insn)
+static void classify_forms(struct snapshot *s)
 {
-    extend(&s->by_form, insn->form + 1);
-    if (!s->by_form.at[insn->form].form)
-        s->by_form.at[insn->form] = classify(s->prog, insn->form);
-    struct step step = s->by_form.at[insn->form];
-    step.to = insn->target;
-    if (step.kind == STEP_GOTO && kind_of(step.to) != TARGET_BLOCK)
-        step = (struct step){ STEP_LAST, .to = step.to };
-    if (step.kind != STEP_STOP)
-        push(&s->steps, step);
+    for (u32 id = 1; id < s->prog->forms.count; id++) {
+        extend(&s->by_form, id + 1);
+        if (!s->by_form.at[id].form)
+            s->by_form.at[id] = classify(s->prog, id);
+    }
 }
 
-static void add_block(struct snapshot *s, const struct block *block, const struct block *next)
+/* Returns the index after its last step. */
+static u32 add_block(const struct snapshot *s, const struct block *block, u32 index)
 {
     const struct program *prog = s->prog;
     target veneer = prog->arch->veneer_target ? prog->arch->veneer_target(prog, block) : 0;
-    s->starts[block->id] = s->steps.count;
-    if (target_block(prog, veneer)) {
-        push(&s->steps, (struct step){ STEP_GOTO, .to = veneer });
-        return;
+    s->starts[block->id] = index;
+    if (veneer && kind_of(veneer) == TARGET_BLOCK) {
+        s->steps.at[index] = (struct step){ STEP_GOTO, .to = veneer };
+        return index + 1;
     }
-    for_each_insn(insn, block)
-        add_insn(s, insn);
-    push(&s->steps, (struct step){ next ? STEP_GOTO : STEP_STOP, .to = next ? next->id : 0 });
+    for_each_insn(insn, block) {
+        struct step step = s->by_form.at[insn->form];
+        step.to = insn->target;
+        if (step.kind == STEP_GOTO && kind_of(step.to) != TARGET_BLOCK)
+            step = (struct step){ STEP_LAST, .to = step.to };
+        s->steps.at[index] = step;
+        index += step.kind != STEP_STOP;
+    }
+    const struct block *next = fall_through(prog, block);
+    s->steps.at[index] = (struct step){ next ? STEP_GOTO : STEP_STOP, .to = next ? next->id : 0 };
+    return index + 1;
+}
+
+struct recorder {
+    struct snapshot *snapshot;
+    u32 *firsts; /* By slice: where its steps go. */
+};
+
+static void count_steps(void *context, const struct slice *slice)
+{
+    u32 count = 0;
+    for_each_function_in(function, slice)
+        for_each_block(block, function)
+            count += block->count + 1;
+    ((struct recorder *)context)->firsts[slice->index + 1] = count;
+}
+
+static void add_slice(void *context, const struct slice *slice)
+{
+    const struct recorder *r = context;
+    u32 index = r->firsts[slice->index];
+    for_each_function_in(function, slice)
+        for_each_block(block, function)
+            index = add_block(r->snapshot, block, index);
 }
 
 struct snapshot *take_snapshot(struct program *prog, enum sharing sharing)
@@ -110,10 +139,17 @@ struct snapshot *take_snapshot(struct program *prog, enum sharing sharing)
                             .block_count = prog->blocks.count };
     if (sharing == BY_CALLS)
         find_shifts(s);
+    classify_forms(s);
+
+    struct recorder r = { s, allocate(slice_limit(prog) + 1, sizeof(u32)) };
     push(&s->steps, (struct step){ .kind = STEP_STOP });
-    for_each_function(function, prog)
-        for_each_block(block, function)
-            add_block(s, block, fall_through(prog, block));
+    r.firsts[0] = s->steps.count;
+    for_each_slice(prog, count_steps, &r);
+    for (u32 i = 0; i < slice_limit(prog); i++)
+        r.firsts[i + 1] += r.firsts[i];
+    reserve(&s->steps, r.firsts[slice_limit(prog)]);
+    for_each_slice(prog, add_slice, &r);
+    free(r.firsts);
     return s;
 }
 

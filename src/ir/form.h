@@ -55,6 +55,12 @@ struct form {
     i32 offset, step;
 };
 
+/* What a sweep over the whole program most often asks of a form. Sixteen fit in a cache line, where one form does. */
+struct gist {
+    u32 size : 4, kind : 4, field : 8, flags : 13;
+    u32 is_terminator : 1, is_call : 1, may_throw : 1;
+};
+
 /* Whether control never goes on to the next instruction. */
 static inline bool is_terminator(const struct form *form)
 {

@@ -15,6 +15,7 @@ static void add_form(struct program *prog, struct form form)
         free(old);
     }
     push(&prog->forms, form);
+    push(&prog->gists, (struct gist){ form.size, form.kind, form.field, form.flags, is_terminator(&form), is_call(&form), may_throw(prog, &form) });
 }
 
 void init_program(struct program *prog)
@@ -157,7 +158,7 @@ u64 block_size(const struct program *prog, const struct block *block)
 {
     u64 size = 0;
     for_each_insn(insn, block)
-        size += form_of(prog, insn)->size;
+        size += gist_of(prog, insn).size;
     return size;
 }
 

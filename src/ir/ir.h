@@ -145,6 +145,7 @@ struct program {
     u32 function_count;         /* Ids are below this. */
     vec(struct block *) blocks; /* By id, from 1. */
     vec(struct form) forms;     /* By id, from 1. */
+    vec(struct gist) gists;     /* Likewise. */
     struct interner form_ids, places;
     u32_vec place_blocks; /* The `block` of each place, close together. */
     vec(struct jump_table) tables;
@@ -223,6 +224,11 @@ static inline const struct form *form_of(const struct program *prog, const struc
     return &prog->forms.at[insn->form];
 }
 
+static inline struct gist gist_of(const struct program *prog, const struct insn *insn)
+{
+    return prog->gists.at[insn->form];
+}
+
 /* Work that branches on each form waits for each cache miss in turn, unless this has asked for them all before. */
 static inline void prefetch_forms(const struct program *prog, const struct block *block)
 {
@@ -294,7 +300,7 @@ struct block *last_block(const struct function *function);
 /* The block that control reaches by running off the end of this one, or null. */
 static inline struct block *fall_through(const struct program *prog, const struct block *block)
 {
-    if (block->is_dead_end || block->is_data || (block->count && is_terminator(form_of(prog, last_insn(block)))))
+    if (block->is_dead_end || block->is_data || (block->count && gist_of(prog, last_insn(block)).is_terminator))
         return NULL;
     if (block->next)
         return block->next;

@@ -1,4 +1,5 @@
 /* Mends instructions that no longer reach their targets. Whatever we add leaves every register as it is. */
+#include "analysis/graph.h"
 #include "arch.h"
 #include "ir/slices.h"
 #include "layout/plan.h"
@@ -31,7 +32,7 @@ static bool is_distance(const struct field *field)
 
 bool is_within_section(const struct program *prog, const struct block *block, const struct insn *insn)
 {
-    return is_distance(field_of(prog->arch, form_of(prog, insn)->field)) && shares_section(prog, block, insn->target);
+    return is_distance(field_of(prog->arch, gist_of(prog, insn).field)) && shares_section(prog, block, insn->target);
 }
 
 static bool is_near_address(const struct program *prog, const struct block *from, u64 address, target to,
@@ -103,7 +104,7 @@ static void detour(struct emitter *code, struct block *block, u32 index, const s
 {
     struct program *prog = code->prog;
     u32 jump = prog->arch->make(prog, INSN_JUMP);
-    if (!is_terminator(form_of(prog, &last_of(&code->insns)))) {
+    if (!gist_of(prog, &last_of(&code->insns)).is_terminator) {
         code->model.row = next->count && next->insns->row && code->model.row ? next->insns->row : code->model.row;
         emit(code, jump, next->id);
     }
@@ -121,6 +122,7 @@ void move_out_of_line(struct program *prog, struct block *block, u32 index)
 
 struct mender {
     struct program *prog;
+    bool is_code_near;                 /* A call can go from anywhere to anywhere. */
     vec(struct function *) by_address; /* Made when first needed, as are the hops. */
     struct interner hop_ids;
     u32_vec hops;
@@ -155,7 +157,7 @@ static bool add_hop(struct mender *m, struct insn *insn, u64 address)
         return false;
 
     struct emitter code = { prog, .model = *insn };
-    if (is_call(form_of(prog, insn)))
+    if (gist_of(prog, insn).is_call)
         code.model = (struct insn){ .row = insn->row ? entry_row(prog) : 0, .origin = insn->origin };
     u32 key[] = { host->id, insn->target, code.model.row, code.model.region };
     u32 id = intern(&m->hop_ids, key, sizeof key);
@@ -176,7 +178,7 @@ static bool widen(struct program *prog, struct block *block, u32 index)
     struct emitter code = { prog, .model = insn };
     struct block *next = block_after(prog, block, index);
     bool can_widen = prog->arch->widen(&code, &insn, next->id);
-    bool can_detour = prog->forms.at[prog->arch->make(prog, INSN_JUMP)].size == form_of(prog, &insn)->size;
+    bool can_detour = prog->forms.at[prog->arch->make(prog, INSN_JUMP)].size == gist_of(prog, &insn).size;
     if (can_widen && can_detour && (function->rigid || function->has_tables)) {
         detour(&code, block, index, next);
     } else if (can_widen && !function->rigid) {
@@ -189,10 +191,10 @@ static bool widen(struct program *prog, struct block *block, u32 index)
     return can_widen;
 }
 
-static bool is_long_branch(const struct program *prog, const struct form *form)
+static bool is_long_branch(const struct program *prog, struct gist gist)
 {
-    return (form->kind == INSN_CALL || form->kind == INSN_JUMP) &&
-           field_of(prog->arch, form->field)->reach >= prog->arch->branch_reach;
+    return (gist.kind == INSN_CALL || gist.kind == INSN_JUMP) &&
+           field_of(prog->arch, gist.field)->reach >= prog->arch->branch_reach;
 }
 
 static bool reaches(const struct program *prog, const struct block *block, const struct insn *insn, u64 address)
@@ -202,7 +204,7 @@ static bool reaches(const struct program *prog, const struct block *block, const
     if (is_unlinked(&prog->elf) && !is_within_section(prog, block, insn))
         return block->function->rigid || !is_distance(field) || field->reach >= prog->arch->branch_reach;
     u64 to = address_of(prog, insn->target);
-    if (is_long_branch(prog, form))
+    if (is_long_branch(prog, gist_of(prog, insn)))
         return distance_between(address, to) < prog->branch_reach;
     u8 bytes[MAX_INSN_SIZE];
     struct spot spot = spot_at(prog, memcpy(bytes, form->bytes, sizeof bytes), form->size, address);
@@ -220,28 +222,42 @@ static enum reach_result mend_block(struct mender *m, struct block *block)
         const struct form *form = form_of(prog, insn);
         address -= form->size;
         if (form->field && !reaches(prog, block, insn, address))
-            result = (is_long_branch(prog, form) ? add_hop(m, insn, address) : widen(prog, block, i)) ? MENDED
+            result = (is_long_branch(prog, gist_of(prog, insn)) ? add_hop(m, insn, address) : widen(prog, block, i)) ? MENDED
                                                                                                       : BEYOND_REACH;
     }
     return result;
 }
 
-static bool needs_mending(const void *prog, const struct block *block)
+static bool needs_mending(const void *context, const struct block *block)
 {
+    const struct mender *m = context;
     u64 address = block->address;
     for_each_insn(insn, block) {
-        if (form_of(prog, insn)->field && !reaches(prog, block, insn, address))
+        struct gist gist = gist_of(m->prog, insn);
+        bool is_sure = !gist.field || (m->is_code_near && branch_target_id(m->prog, insn) && is_long_branch(m->prog, gist));
+        if (!is_sure && !reaches(m->prog, block, insn, address))
             return true;
-        address += form_of(prog, insn)->size;
+        address += gist.size;
     }
     return false;
 }
 
+static bool is_code_near(const struct program *prog)
+{
+    u64 start = UINT64_MAX, end = 0;
+    for_each(section, &prog->elf.sections)
+        if (section->role == SECTION_CODE) {
+            start = MIN(start, section->address);
+            end = MAX(end, section->address + section->size);
+        }
+    return end - start < prog->branch_reach;
+}
+
 enum reach_result mend_reach(struct program *prog)
 {
-    struct mender m = { .prog = prog };
+    struct mender m = { prog, .is_code_near = is_code_near(prog) };
     enum reach_result worst = ALL_IN_REACH;
-    block_vec blocks = blocks_where(prog, needs_mending, prog);
+    block_vec blocks = blocks_where(prog, needs_mending, &m);
     for_each(block, &blocks) {
         enum reach_result result = mend_block(&m, *block);
         worst = MAX(worst, result);

@@ -1,6 +1,9 @@
 /* Cuts the code into pieces, where symbols and FDEs say that functions start, and the pieces into instructions. */
 #include "lift/lifter.h"
 #include "support/diag.h"
+#include "support/parallel.h"
+
+enum { HEAP_PER_BYTE = 20 }; /* Less than any run needs, for each byte of code. */
 
 #define PLT_REASON "procedure linkage table"
 
@@ -219,6 +222,7 @@ void find_pieces(struct lifter *l)
         }
     if (!fits_unsigned(code_end, TARGET_ID_BITS))
         refuse("has code beyond the first GiB of the file; split the program");
+    warm_heap(code_size * HEAP_PER_BYTE);
     l->starts = allocate(code_end / 32 + 1, sizeof *l->starts);
     reserve(&l->insns, code_size / 4 + 16);
     reserve(&l->scanned, code_size / 4 + 16);

@@ -22,8 +22,7 @@ static struct block *passes_on_to(const struct program *prog, const struct block
 {
     if (block->function->rigid || !block->count)
         return NULL;
-    const struct form *form = form_of(prog, block->insns);
-    if (form->kind == INSN_JUMP && is_terminator(form))
+    if (gist_of(prog, block->insns).kind == INSN_JUMP && gist_of(prog, block->insns).is_terminator)
         return branch_target(prog, block->insns);
     return prog->arch->veneer_target ? target_block(prog, prog->arch->veneer_target(prog, block)) : NULL;
 }
@@ -31,7 +30,7 @@ static struct block *passes_on_to(const struct program *prog, const struct block
 static bool can_branch_to(const struct program *prog, const struct block *from, const struct insn *insn,
                           const struct block *to)
 {
-    unsigned reach = field_of(prog->arch, form_of(prog, insn)->field)->reach;
+    unsigned reach = field_of(prog->arch, gist_of(prog, insn).field)->reach;
     if (prog->arch->resize_jump)
         return true;
     return is_near(prog, from, to->id, reach) || (to->function == from->function && !to->function->has_tables);
@@ -52,7 +51,7 @@ static void thread_branch(struct pass_run *run, const struct block *block, struc
 
 static bool is_plain_jump(const struct program *prog, const struct insn *insn)
 {
-    return insn && form_of(prog, insn)->kind == INSN_JUMP && !any_reg(form_of(prog, insn)->writes) &&
+    return insn && gist_of(prog, insn).kind == INSN_JUMP && !any_reg(form_of(prog, insn)->writes) &&
            branch_target(prog, insn);
 }
 
@@ -76,7 +75,7 @@ static void shorten_branch(struct pass_run *run, struct block *block, const u64 
 
     struct block *over = block->next;
     if (!over || test_bit(labels, over->id) || over->count != 1 || !is_plain_jump(prog, over->insns) ||
-        !is_terminator(form_of(prog, over->insns)) || to != next_in_memory(prog, over) || !prog->arch->semantics ||
+        !gist_of(prog, over->insns).is_terminator || to != next_in_memory(prog, over) || !prog->arch->semantics ||
         !can_branch_to(prog, block, jump, branch_target(prog, over->insns)))
         return;
     u32 inverse = prog->arch->semantics->invert(prog, jump->form);

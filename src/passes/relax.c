@@ -16,10 +16,10 @@
 #include "passes/tidy.h"
 #include "unwind/unwind.h"
 
-static bool is_high_part(const struct program *prog, const struct form *form)
+static bool is_high_part(const struct program *prog, struct gist gist)
 {
-    const struct field *field = field_of(prog->arch, form->field);
-    return field->part == PART_HIGH && !field->is_slice && !(form->flags & FORM_PINNED);
+    const struct field *field = field_of(prog->arch, gist.field);
+    return field->part == PART_HIGH && !field->is_slice && !(gist.flags & FORM_PINNED);
 }
 
 /* Where the low part is zero, hand-written code may do without it. */
@@ -36,7 +36,7 @@ static bool may_stand_alone(const struct program *prog, target to)
 static bool has_high_part(const void *prog, const struct block *block)
 {
     for_each_insn(insn, block)
-        if (insn->target && is_high_part(prog, form_of(prog, insn)))
+        if (insn->target && is_high_part(prog, gist_of(prog, insn)))
             return !block->function->rigid;
     return false;
 }
@@ -60,7 +60,7 @@ static void delete_unused_parts(struct pass_run *run, const struct liveness *use
     for (u32 i = block->count; i--;) {
         const struct insn *insn = &block->insns[i];
         const struct form *form = form_of(prog, insn);
-        if (is_high_part(prog, form) && !any_reg(form->writes & named) && !may_stand_alone(prog, insn->target) &&
+        if (is_high_part(prog, gist_of(prog, insn)) && !any_reg(form->writes & named) && !may_stand_alone(prog, insn->target) &&
             may_change(run, "high part"))
             splice(block, i, 1, &nothing);
         else
@@ -100,7 +100,7 @@ static bool is_needed_nop(const struct program *prog, const struct block *block,
 static bool has_nop(const void *prog, const struct block *block)
 {
     for_each_insn(insn, block)
-        if (form_of(prog, insn)->kind == INSN_NOP)
+        if (gist_of(prog, insn).kind == INSN_NOP)
             return !block->function->rigid;
     return false;
 }
@@ -109,7 +109,7 @@ static void delete_nops(struct pass_run *run, struct block *block)
 {
     u32 kept = 0;
     for (u32 i = 0; i < block->count; i++)
-        if (form_of(run->prog, &block->insns[i])->kind != INSN_NOP || is_needed_nop(run->prog, block, kept, i) ||
+        if (gist_of(run->prog, &block->insns[i]).kind != INSN_NOP || is_needed_nop(run->prog, block, kept, i) ||
             !may_change(run, "nop"))
             block->insns[kept++] = block->insns[i];
     block->count = kept;

@@ -8,16 +8,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* We reach all over our large arrays, which takes far fewer page faults and TLB misses with huge pages. The advice
- * covers the whole of the allocator's mapping, since it could not move one that we had split. */
+/* We reach all over our large arrays, which takes far fewer page faults and TLB misses with huge pages. */
 static void *checked(void *memory, size_t size)
 {
-    enum { HUGE_PAGE = 2 << 20 };
     if (!memory)
         give_up("out of memory; free some, or raise the limit");
     if (size >= 2 * (size_t)HUGE_PAGE) {
         size_t lead = (uintptr_t)memory % getpagesize();
-        madvise((u8 *)memory - lead, lead + malloc_usable_size(memory), MADV_HUGEPAGE);
+        madvise((u8 *)memory - lead, lead + size, MADV_HUGEPAGE);
     }
     return memory;
 }

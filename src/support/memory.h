@@ -3,6 +3,8 @@
 
 #include "support/base.h"
 
+enum { HUGE_PAGE = 2 << 20 };
+
 /* Has freed memory kept for the next analysis, since fresh pages cost more than most analyses do. */
 void prepare_allocator(void);
 

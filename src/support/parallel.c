@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 static _Thread_local unsigned helper_count; /* How many more threads this one may start. */
 
@@ -19,6 +20,32 @@ struct batch {
 void set_thread_count(unsigned count)
 {
     helper_count = count - 1;
+}
+
+static struct {
+    uintptr_t next, end;
+} cold;
+
+/* In steps, since the allocator cannot ask the system for more during one. */
+static void *fault_in(void *unused)
+{
+    while (cold.next < cold.end && madvise((void *)cold.next, HUGE_PAGE, MADV_POPULATE_WRITE) == 0)
+        cold.next += HUGE_PAGE;
+    return unused;
+}
+
+void warm_heap(size_t size)
+{
+    void *room = helper_count && size > 8 * (size_t)HUGE_PAGE && !cold.end ? malloc(size) : NULL;
+    if (!room)
+        return;
+    cold.next = align_up((uintptr_t)room, HUGE_PAGE);
+    cold.end = (uintptr_t)room + size - HUGE_PAGE;
+    madvise((void *)cold.next, cold.end - cold.next, MADV_HUGEPAGE);
+    free(room);
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, fault_in, NULL) == 0)
+        pthread_detach(thread);
 }
 
 static void *take_tasks(void *argument)

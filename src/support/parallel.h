@@ -7,5 +7,8 @@
 
 void set_thread_count(unsigned count);
 
+/* Has a spare CPU fault in this much of the heap, while this one goes on with work that cannot be shared. */
+void warm_heap(size_t size);
+
 /* Calls `task` once for each index below `count`, and waits for all. A task may call it too. */
 void parallel_for(u32 count, void (*task)(void *context, u32 index), void *context);

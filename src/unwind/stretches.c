@@ -148,7 +148,7 @@ static void add_region(struct cutter *c, const struct insn *insn, u64 start, u64
         add_site(&c->part,
                  (struct call_site){ start, end, address_of(c->prog, region->pad), .action = region->action });
     else
-        c->part.ends_in_gap |= may_throw(c->prog, form_of(c->prog, insn));
+        c->part.ends_in_gap |= gist_of(c->prog, insn).may_throw;
 }
 
 /* Adds instructions that have one row and one region. */
@@ -179,7 +179,7 @@ static void add_block(struct cutter *c, const struct block *block)
         u64 start = address;
         next = insn;
         do
-            address += form_of(prog, next++)->size;
+            address += gist_of(prog, next++).size;
         while (is_listed && next < end && next->row == insn->row && next->region == insn->region);
         if (insn->row || !block->is_data)
             add_run(c, insn, start, address);

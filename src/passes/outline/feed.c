@@ -16,7 +16,7 @@
 static struct function *fed_by(const struct program *prog, const struct function *function)
 {
     const struct insn *last = last_insn(last_block(function));
-    const struct block *to = last && is_terminator(form_of(prog, last)) ? branch_target(prog, last) : NULL;
+    const struct block *to = last && gist_of(prog, last).is_terminator ? branch_target(prog, last) : NULL;
     bool is_entry = to && to == to->function->first && to->function != function;
     return is_entry && !function->rigid && to->function->section == function->section ? to->function : NULL;
 }

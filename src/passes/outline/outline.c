@@ -22,7 +22,7 @@
 #include "unwind/unwind.h"
 
 /* A round that saves less than one byte in LEAST_GAIN is the last: the next would save under a tenth of that. */
-enum { MOST_ROUNDS = 12, LEAST_GAIN = 400 };
+enum { MOST_ROUNDS = 12, FULL_ROUNDS = 2, LEAST_GAIN = 400 };
 
 /* A body lies at the end of its zone, or just before what it jumps to. */
 static struct function *zone_end(const struct program *prog, struct function *first)
@@ -135,9 +135,10 @@ static void end_round(struct round *round)
 }
 
 /* Returns about how many bytes it saved. */
-static float run_round(struct pass_run *run)
+static float run_round(struct pass_run *run, u32 first_fresh)
 {
     struct round round = begin_round(run);
+    round.first_fresh = first_fresh;
     round.speller = new_speller(&round);
     parallel_for(STUDY_COUNT, study, &round);
     free_speller(round.speller);
@@ -158,8 +159,13 @@ void outline(struct pass_run *run)
     schedule(run);
     float enough = (float)code_size(run->prog) / LEAST_GAIN;
     struct snapshot *before = take_snapshot(run->prog, BY_CALLS);
-    for (int round = 1; run_round(run) > enough && round < MOST_ROUNDS; round++)
+    for (u32 round = 1, first_fresh = 0;; round++) {
+        u32 first_new = run->prog->blocks.count;
+        if (run_round(run, first_fresh) <= enough || round == MOST_ROUNDS)
+            break;
         join_blocks(run->prog);
+        first_fresh = round < FULL_ROUNDS ? 0 : first_new;
+    }
     tidy_branches(run->prog);
     place_feeders(run);
     check_same_paths(before, "outline");

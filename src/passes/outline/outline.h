@@ -60,6 +60,7 @@ struct round {
     u32 call_size, jump_size, return_size, link_size; /* The last is for saving the link register and restoring it. */
     u32 park_size, pushed_insns;
     unsigned push_place; /* Where a site pushes the link register. */
+    u32 first_fresh; /* If not 0, blocks from this id on are new, and only code near them or their sites is searched. */
     float saved;
 };
 
@@ -130,7 +131,7 @@ static inline const struct form *letter_form(const struct text *text, u32 positi
 
 static inline bool is_direct_jump(const struct program *prog, const struct insn *insn)
 {
-    return insn && form_of(prog, insn)->kind == INSN_JUMP && kind_of(insn->target) == TARGET_BLOCK;
+    return insn && gist_of(prog, insn).kind == INSN_JUMP && kind_of(insn->target) == TARGET_BLOCK;
 }
 
 /* stack.c */

@@ -53,7 +53,7 @@ void free_speller(struct speller *s)
 
 static bool reaches_from_anywhere(const struct program *prog, const struct block *block, const struct insn *insn)
 {
-    const struct field *field = field_of(prog->arch, form_of(prog, insn)->field);
+    const struct field *field = field_of(prog->arch, gist_of(prog, insn).field);
     return field->reach >= prog->arch->branch_reach || field->origin == FROM_ANCHOR ||
            field->origin == FROM_ANCHOR_PAGE || is_near_section(prog, block, insn->target, field->reach);
 }
@@ -61,10 +61,10 @@ static bool reaches_from_anywhere(const struct program *prog, const struct block
 /* A jump gets into a body only as a hop. Layout can widen what leaves its result in a general register. */
 static bool can_move(const struct program *prog, const struct block *block, const struct insn *insn)
 {
-    const struct form *form = form_of(prog, insn);
-    return !(form->flags & FORM_PINNED) && form->kind != INSN_DATA && form->kind != INSN_INVALID &&
-           form->kind != INSN_TRAP && kind_of(insn->target) != TARGET_TABLE &&
-           (!form->field || form->kind == INSN_JUMP || form->dest != NO_REG ||
+    struct gist gist = gist_of(prog, insn);
+    return !(gist.flags & FORM_PINNED) && gist.kind != INSN_DATA && gist.kind != INSN_INVALID &&
+           gist.kind != INSN_TRAP && kind_of(insn->target) != TARGET_TABLE &&
+           (!gist.field || gist.kind == INSN_JUMP || form_of(prog, insn)->dest != NO_REG ||
             reaches_from_anywhere(prog, block, insn));
 }
 
@@ -73,7 +73,7 @@ static i32 hop_of(const struct speller *s, const struct block *block, u32 index)
 {
     const struct program *prog = s->round->prog;
     const struct insn *insn = &block->insns[index];
-    bool is_branch = is_direct_jump(prog, insn) && !is_terminator(form_of(prog, insn));
+    bool is_branch = is_direct_jump(prog, insn) && !gist_of(prog, insn).is_terminator;
     const struct block *to = is_branch ? prog->blocks.at[insn->target] : NULL;
     if (!to || to->function != block->function || !to->count)
         return 0;
@@ -84,11 +84,11 @@ static i32 hop_of(const struct speller *s, const struct block *block, u32 index)
 static u32 code_for(struct speller *s, const struct insn *insn, i32 hop)
 {
     const struct round *round = s->round;
-    const struct form *form = form_of(round->prog, insn);
+    struct gist gist = gist_of(round->prog, insn);
     struct other_letter letter = { insn->form, hop ? make_target(TARGET_ORIGIN, hop + LONGEST_HOP) : insn->target };
-    if (form->kind == INSN_JUMP && is_terminator(form))
+    if (gist.kind == INSN_JUMP && gist.is_terminator)
         letter.form = round->call;
-    else if (form->kind == INSN_JUMP && round->prog->arch->resize_jump && s->jump_forms[insn->form][hop != 0])
+    else if (gist.kind == INSN_JUMP && round->prog->arch->resize_jump && s->jump_forms[insn->form][hop != 0])
         letter.form = s->jump_forms[insn->form][hop != 0];
     if (!letter.target)
         return letter.form;
@@ -126,7 +126,7 @@ static void spell_block(struct speller *s, struct block *block, bool is_fallen_i
     for (u32 i = 0; i < block->count; i++) {
         const struct insn *insn = &block->insns[i];
         bool was_reserved = is_reserved;
-        is_reserved = stays_reserved(form_of(prog, insn), is_reserved);
+        is_reserved = stays_reserved(gist_of(prog, insn), is_reserved);
         i32 hop = i + 1 == block->count ? hop_of(s, block, i) : 0;
         u32 code = is_reserved || was_reserved || !can_move(prog, block, insn) ? UNIQUE_SYMBOL : code_for(s, insn, hop);
         push(&text->symbols, code);
@@ -134,27 +134,45 @@ static void spell_block(struct speller *s, struct block *block, bool is_fallen_i
     last_of(&text->passages).end = text->symbols.count;
 }
 
+/* What the last round did not change, it has searched already. */
+static bool is_fresh(const struct round *round, const struct block *block)
+{
+    for_each_insn(insn, block)
+        if (insn->target >= round->first_fresh && kind_of(insn->target) == TARGET_BLOCK)
+            return true;
+    return block->id >= round->first_fresh;
+}
+
+static bool has_fresh_block(const struct round *round, const struct function *function)
+{
+    for_each_block(block, function)
+        if (is_fresh(round, block))
+            return true;
+    return false;
+}
+
 static void spell_function(struct speller *s, const struct function *function)
 {
     const struct program *prog = s->round->prog;
     u32 index = 0;
     for_each_block(block, function) {
-        prefetch_forms(prog, block);
         s->first_index[block->id] = index;
         index += block->count;
-    }
-    for_each_block(block, function) {
         const struct insn *last = last_insn(block);
         if (is_direct_jump(prog, last) && !reaches_from_anywhere(prog, block, last))
             set_bit(s->has_short_branch, last->target);
     }
-    bool is_fallen_into = true;
+    bool is_fallen_into = true, follows_fresh = false, is_this_fresh = is_fresh(s->round, function->first);
     for_each_block(block, function) {
-        if (block->count && !block->is_data)
+        bool is_next_fresh = block->next && is_fresh(s->round, block->next);
+        bool is_spelled = block->count && !block->is_data && (follows_fresh || is_this_fresh || is_next_fresh);
+        if (is_spelled)
             spell_block(s, block, is_fallen_into);
         is_fallen_into = fall_through(prog, block);
-        if (!is_fallen_into || !block->count || !block->next)
+        if (!is_fallen_into || !is_spelled || !block->next)
             separate(s->text);
+        follows_fresh = is_this_fresh;
+        is_this_fresh = is_next_fresh;
     }
 }
 
@@ -185,8 +203,8 @@ static u64 *find_repeated_pairs(const u32 *codes, u32 count)
 
 static bool stands_alone(const struct speller *s, u32 code)
 {
-    const struct form *form = code == UNIQUE_SYMBOL ? NULL : &s->round->prog->forms.at[letter_for(s, code).form];
-    return form && (form->size > s->round->call_size || form->kind == INSN_RETURN);
+    struct gist gist = s->round->prog->gists.at[code == UNIQUE_SYMBOL ? 0 : letter_for(s, code).form];
+    return gist.size > s->round->call_size || gist.kind == INSN_RETURN;
 }
 
 /* A letter that has no pair of neighbours in common with another is in no repeat worth having. Many are like that, so
@@ -244,7 +262,7 @@ void spell_text(struct speller *s, struct text *text)
     s->reserved = s->reserved ? s->reserved : find_reservations(s->round->prog);
     separate(text);
     for (const struct function *function = text->first; function != text->last->next; function = function->next)
-        if (!function->rigid)
+        if (!function->rigid && has_fresh_block(s->round, function))
             spell_function(s, function);
     drop_lone_letters(s, text);
     number_letters(s, text);
