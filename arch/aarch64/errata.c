@@ -58,9 +58,11 @@ bool aarch64_avoid_errata(struct program *prog, struct function *function)
 {
     for_each_block(block, function)
         for (u32 i = 0; i < block->count && !block->is_data; i++) {
+            bool ends_page = !is_unlinked(&prog->elf) && (block->address + 4 * (u64)i) % 4096 >= 0xff8;
+            if (!ends_page && i + 1 < block->count && block->insns[i + 1].origin == block->insns[i].origin + 4)
+                continue;
             u32 word = a64_word(form_of(prog, &block->insns[i])->bytes);
             struct cursor at = { block, i };
-            bool ends_page = !is_unlinked(&prog->elf) && (block->address + 4 * (u64)i) % 4096 >= 0xff8;
             if (is_access(word) ? finds_new_pair(prog, &at)
                                 : ends_page && is_adrp(word) && finds_page_fault(prog, &at, a64_rd(word))) {
                 move_out_of_line(prog, at.block, at.index);

@@ -20,6 +20,8 @@
 #define NO_CHILD ROOT
 #define LEAF (1u << 31)
 
+enum { STEP = 4 }; /* Symbols between the stages of prefetching. */
+
 struct edge {
     u32 symbol; /* The first on the edge. */
     u32 child;
@@ -49,13 +51,17 @@ struct builder {
     int overflow_bits; /* The table has 2^overflow_bits slots. */
 };
 
+static u64 overflow_index(const struct builder *b, u32 parent, u32 symbol)
+{
+    const u64 golden_ratio = 0x9e3779b97f4a7c15;
+    return (parent * golden_ratio + symbol) * golden_ratio >> (64 - b->overflow_bits);
+}
+
 /* The slot that holds this edge, or the empty one where it belongs. */
 static struct overflow_edge *overflow_slot(const struct builder *b, u32 parent, u32 symbol)
 {
-    const u64 golden_ratio = 0x9e3779b97f4a7c15;
     u64 mask = ((u64)1 << b->overflow_bits) - 1;
-    u64 hash = (parent * golden_ratio + symbol) * golden_ratio;
-    for (u64 i = hash >> (64 - b->overflow_bits);; i = (i + 1) & mask) {
+    for (u64 i = overflow_index(b, parent, symbol);; i = (i + 1) & mask) {
         struct overflow_edge *slot = &b->overflow[i];
         if (slot->edge.child == NO_CHILD || (slot->parent == parent && slot->edge.symbol == symbol))
             return slot;
@@ -148,11 +154,37 @@ static u32 split_edge(struct builder *b, u32 parent, u32 *child, u32 depth)
     return middle;
 }
 
+static u32 inner_root_child(const struct builder *b, u32 symbol)
+{
+    return symbol == UNIQUE_SYMBOL || b->root_children[symbol] & LEAF ? ROOT : b->root_children[symbol];
+}
+
+/* Most suffixes leave the tree within a few symbols, so their way can be fetched before their turn. */
+static void prefetch_suffixes(const struct builder *b, const u32 *next)
+{
+    __builtin_prefetch(&b->root_children[next[3 * STEP] == UNIQUE_SYMBOL ? 0 : next[3 * STEP]]);
+
+    u32 first = inner_root_child(b, next[2 * STEP]);
+    __builtin_prefetch(&b->nodes[first]);
+    __builtin_prefetch(&b->overflow[overflow_index(b, first, next[2 * STEP + 1])]);
+
+    first = inner_root_child(b, next[STEP]);
+    const u32 *second = first && next[STEP + 1] != UNIQUE_SYMBOL ? find_child(b, first, next[STEP + 1]) : NULL;
+    if (second && *second & LEAF) {
+        __builtin_prefetch(&b->text[*second - LEAF]);
+    } else if (second) {
+        __builtin_prefetch(&b->nodes[*second]);
+        __builtin_prefetch(&b->overflow[overflow_index(b, *second, next[STEP + 2])]);
+    }
+}
+
 static void insert_suffixes(struct builder *b, u32 length)
 {
     u32 suffix = 0;  /* The longest suffix that has no leaf yet, because so far it repeats earlier text. */
     u32 node = ROOT; /* A node on its path. */
     for (u32 end = 0; end < length; end++) {
+        if (end + 3 * STEP < length)
+            prefetch_suffixes(b, b->text + end);
         u32 symbol = b->text[end];
         u32 unlinked = ROOT; /* The node that the previous suffix made, if it made one. */
         for (; suffix <= end; suffix++, node = b->nodes[node].link) {
@@ -246,7 +278,7 @@ struct suffix_tree build_suffix_tree(const u32 *text, u32 length, u32 alphabet_s
     struct builder b = {
         .text = text,
         .nodes =
-            reallocate(NULL, (size_t)length + 1, sizeof *b.nodes), /* The worst case; untouched pages cost nothing. */
+            allocate_lines((size_t)length + 1, sizeof *b.nodes), /* The worst case; untouched pages cost nothing. */
         .node_count = 1,
         .leaf_parents = allocate(length, sizeof *b.leaf_parents),
         .root_children = allocate(alphabet_size, sizeof *b.root_children),

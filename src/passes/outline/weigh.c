@@ -9,6 +9,8 @@
 /* Bytes of .eh_frame. */
 enum { FRAME_ROWS_SIZE = 9, PARKED_ROWS_SIZE = 6, PROLOGUE_ROWS_SIZE = 20, PUSH_ROW_SIZE = 3 };
 
+enum { AHEAD = 8 }; /* Occurrences to prefetch. */
+
 /* What the first so many letters of the repeat have in common at every occurrence. */
 struct prefix {
     regset writes, uses;
@@ -109,6 +111,8 @@ static void measure_prefixes(struct scales *s)
     const struct arch *arch = prog->arch;
     s->prefixes[0] = (struct prefix){ .can_rebase = s->round->stack_arguments };
     s->callable = s->depth;
+    for (u32 i = 0; i < s->depth; i++)
+        __builtin_prefetch(letter_form(s->text, s->model + i));
     s->is_prologue = arch->call_depth && letter_form(s->text, s->model)->step < 0;
     for (u32 i = 0; i < s->depth; i++) {
         const struct letter *letter = letter_at(s->text, s->model + i);
@@ -139,6 +143,13 @@ static void measure_prefixes(struct scales *s)
         p->can_rebase = p->can_rebase && add_growth(s, letter->form, BODY_FRAMED, &p->framed_growth);
     }
     follow_hops(s);
+}
+
+static void prefetch_occurrence(const struct scales *s, u32 start)
+{
+    __builtin_prefetch(&s->text->positions[start]);
+    __builtin_prefetch(&s->text->positions[start + s->depth / 2]);
+    __builtin_prefetch(&s->text->positions[start + s->depth]);
 }
 
 static u32 free_length(const struct text *text, u32 start, u32 most)
@@ -455,11 +466,10 @@ static void weigh_best_length(struct scales *s, u32 shortest)
 /* Shorter prefixes than `shortest` are the parent node's business. */
 static void weigh_called_bodies(struct scales *s, u32 shortest)
 {
-    enum { AHEAD = 8 };
     s->occurrences.count = 0;
     for_each(start, &s->starts) {
         if (start + AHEAD < s->starts.at + s->starts.count)
-            __builtin_prefetch(&s->text->positions[start[AHEAD]]);
+            prefetch_occurrence(s, start[AHEAD]);
         struct occurrence occurrence = { *start, .length = callable_length(s, *start) };
         if (occurrence.length >= shortest || (s->text->positions[*start + s->depth - 1].flags & IS_JUMP))
             push(&s->occurrences, occurrence);
@@ -540,6 +550,17 @@ static void weigh_tails(struct scales *s)
     }
 }
 
+/* Periodic code repeats at every offset. Weighing them all would take its length times the repeat's. */
+static void drop_overlaps(u32_vec *starts, u32 length)
+{
+    enum { LONG = 16 };
+    u32 kept = 0;
+    for_each(start, starts)
+        if (!kept || length < LONG || *start >= starts->at[kept - 1] + length)
+            starts->at[kept++] = *start;
+    starts->count = kept;
+}
+
 const struct choice *weigh_repeat(struct scales *s, const struct suffix_node *node)
 {
     const struct text *text = s->text;
@@ -552,9 +573,12 @@ const struct choice *weigh_repeat(struct scales *s, const struct suffix_node *no
     if (s->starts.count < 2)
         return NULL;
     sort_numbers(&s->starts);
-
-    s->model = s->starts.at[0];
+    drop_overlaps(&s->starts, node->parent_depth + 1);
     s->depth = MIN(node->depth, LONGEST_REPEAT);
+
+    for (u32 i = 0; i < MIN(s->starts.count, AHEAD); i++)
+        prefetch_occurrence(s, s->starts.at[i]);
+    s->model = s->starts.at[0];
     measure_prefixes(s);
     if (s->callable > node->parent_depth)
         weigh_called_bodies(s, node->parent_depth + 1);
