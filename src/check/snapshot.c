@@ -115,9 +115,7 @@ struct recorder {
 static void count_steps(void *context, const struct slice *slice)
 {
     u32 count = 0;
-    for_each_function_in(function, slice)
-        for_each_block(block, function)
-            count += block->count + 1;
+    for_each_function_in(function, slice) for_each_block(block, function) count += block->count + 1;
     ((struct recorder *)context)->firsts[slice->index + 1] = count;
 }
 
@@ -125,9 +123,7 @@ static void add_slice(void *context, const struct slice *slice)
 {
     const struct recorder *r = context;
     u32 index = r->firsts[slice->index];
-    for_each_function_in(function, slice)
-        for_each_block(block, function)
-            index = add_block(r->snapshot, block, index);
+    for_each_function_in(function, slice) for_each_block(block, function) index = add_block(r->snapshot, block, index);
 }
 
 struct snapshot *take_snapshot(struct program *prog, enum sharing sharing)

@@ -15,7 +15,8 @@ static void add_form(struct program *prog, struct form form)
         free(old);
     }
     push(&prog->forms, form);
-    push(&prog->gists, (struct gist){ form.size, form.kind, form.field, form.flags, is_terminator(&form), is_call(&form), may_throw(prog, &form) });
+    push(&prog->gists, (struct gist){ form.size, form.kind, form.field, form.flags, is_terminator(&form),
+                                      is_call(&form), may_throw(prog, &form) });
 }
 
 void init_program(struct program *prog)

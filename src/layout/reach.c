@@ -222,8 +222,9 @@ static enum reach_result mend_block(struct mender *m, struct block *block)
         const struct form *form = form_of(prog, insn);
         address -= form->size;
         if (form->field && !reaches(prog, block, insn, address))
-            result = (is_long_branch(prog, gist_of(prog, insn)) ? add_hop(m, insn, address) : widen(prog, block, i)) ? MENDED
-                                                                                                      : BEYOND_REACH;
+            result = (is_long_branch(prog, gist_of(prog, insn)) ? add_hop(m, insn, address) : widen(prog, block, i))
+                         ? MENDED
+                         : BEYOND_REACH;
     }
     return result;
 }
@@ -234,7 +235,8 @@ static bool needs_mending(const void *context, const struct block *block)
     u64 address = block->address;
     for_each_insn(insn, block) {
         struct gist gist = gist_of(m->prog, insn);
-        bool is_sure = !gist.field || (m->is_code_near && branch_target_id(m->prog, insn) && is_long_branch(m->prog, gist));
+        bool is_sure =
+            !gist.field || (m->is_code_near && branch_target_id(m->prog, insn) && is_long_branch(m->prog, gist));
         if (!is_sure && !reaches(m->prog, block, insn, address))
             return true;
         address += gist.size;

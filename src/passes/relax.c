@@ -60,8 +60,8 @@ static void delete_unused_parts(struct pass_run *run, const struct liveness *use
     for (u32 i = block->count; i--;) {
         const struct insn *insn = &block->insns[i];
         const struct form *form = form_of(prog, insn);
-        if (is_high_part(prog, gist_of(prog, insn)) && !any_reg(form->writes & named) && !may_stand_alone(prog, insn->target) &&
-            may_change(run, "high part"))
+        if (is_high_part(prog, gist_of(prog, insn)) && !any_reg(form->writes & named) &&
+            !may_stand_alone(prog, insn->target) && may_change(run, "high part"))
             splice(block, i, 1, &nothing);
         else
             named = named_before(prog, uses, insn, named);
