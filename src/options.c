@@ -12,6 +12,7 @@ enum { EXIT_USAGE = 2 };
 enum key {
     KEY_KEEP = 256,
     KEY_PROFILE,
+    KEY_HEAT,
     KEY_PASSES,
     KEY_SKIP_PASS,
     KEY_LIST_PASSES,
@@ -45,6 +46,7 @@ static const struct argp_option table[] = {
     { NULL, 'O', "LEVEL", 0, "-Os: small, sparing hot code (default); -Oz: smallest", 0 },
     { "keep", KEY_KEEP, "GLOB", 0, "neither change nor remove matching functions", 0 },
     { "profile", KEY_PROFILE, "FILE", 0, "spare the code that FILE shows to be hot", 0 },
+    { "heat", KEY_HEAT, "PERCENT", 0, "how much to spare hot code (default 100)", 0 },
     { "passes", KEY_PASSES, "A,B", 0, "run exactly these passes, in this order, or none", 0 },
     { "skip-pass", KEY_SKIP_PASS, "PASS", 0, "leave out a pass", 0 },
     { "list-passes", KEY_LIST_PASSES, NULL, 0, "list the passes", 0 },
@@ -152,6 +154,8 @@ static void finish(const struct argp_state *state, struct parser *parser)
         argp_error(state, "no input file");
     if (options->inputs.count > 1 && (options->output || options->reports.count || options->map))
         argp_error(state, "-o, --report and --map take one input file");
+    if (options->inputs.count > 1 && options->profile)
+        argp_error(state, "--profile takes one input file; run pleat once for each");
     choose_passes(state, parser);
 
     struct stripping *strip = &options->strip;
@@ -240,6 +244,9 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     case KEY_PROFILE:
         options->profile = argument;
         return 0;
+    case KEY_HEAT:
+        options->heat = (float)parse_number(state, argument, 0, UINT64_MAX) / 100;
+        return 0;
     case KEY_PASSES:
         parser->pipeline = argument;
         return 0;
@@ -319,7 +326,7 @@ struct options parse_options(int argc, char **argv)
     argp_program_version_hook = print_version;
 
     struct parser parser = { .options = {
-                                 .jobs = available_cpus(), .skip_unsupported = is_strip(), .limit = UINT64_MAX } };
+                                 .jobs = available_cpus(), .skip_unsupported = is_strip(), .heat = 1, .limit = UINT64_MAX } };
     string_vec arguments = collect_arguments(argc, argv);
     argp_parse(&argp, arguments.count - 1, (char **)arguments.at, 0, NULL, &parser);
     free(arguments.at);

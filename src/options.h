@@ -14,6 +14,7 @@ struct options {
     vec(const struct pass *) passes; /* In the order in which they run. */
     string_vec keep;
     const char *profile;
+    float heat; /* What run time counts for, against 1 by default. */
 
     bool stats;
     string_vec reports;

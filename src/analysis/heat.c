@@ -1,50 +1,59 @@
-/* How often each block runs, guessed from the shape of the program: first for one call of its function, and then for
- * the calls that the function gets. Guesses multiply their errors, so each is trusted less than in full. */
+/* How much it matters to keep each block fast, guessed from the shape of the program: first for one call of its
+ * function, and then for the calls that the function gets.
+ *
+ * The errors of guesses multiply, and to take hot code for cold costs far more than the reverse. So heat goes by the
+ * square root of a guessed count, and only code that cannot repeat has none. */
 #include "analysis/heat.h"
 
-#include "analysis/flow.h"
+#include "analysis/chances.h"
 #include "support/bitset.h"
 
 #include <math.h>
 
-static const float TRIPS = 6, DOOMED_ODDS = 0.01F, TEXT_ODDS = 0.2F, CALL_ODDS = 0.5F, TRUST = 0.6F, POINTER_CALLS = 4;
-enum { ROUNDS = 8, DEEPEST = 3 };
+enum { ROUNDS = 6 };
 
-struct guess {
-    float odds;   /* That a branch comes here, against 1 for an ordinary block. */
-    float chance; /* That it runs in one trip of each loop around it. */
-    bool is_doomed;
-};
+/* By the depth of a block's loop. */
+static const float LOOP_FACTORS[] = { 1, 4, 16, 64, 256, 1024 };
 
-struct loop_guess {
-    float trips, exits;
-};
+/* An innermost loop that calls nothing is where a program computes, and a call there costs more than its count. */
+static const float KERNEL_FACTOR = 16;
+
+/* Code that names a string mostly reports something. */
+static const float TEXT_FACTOR = 0.25F;
+
+/* For a function whose address is taken or exported. */
+static const float UNSEEN_CALLS = 3;
 
 struct call {
-    u32 caller, callee;
+    u32 callee; /* A block, until every function has been read. */
     float count;
+    bool repeats;
 };
 
 struct usage {
-    float from_outside; /* Calls that we cannot see. */
-    float length;       /* Instructions that one call runs. */
+    u32 first_call, end_call;
+    u32 insn_count;
+    u32 open_callers; /* Its callers that may call it more than once. */
+    bool escapes;
+    float length; /* The heat of its instructions, in one call. */
     float calls, weight;
 };
 
 struct estimator {
     struct program *prog;
-    struct flow flow;
-    vec(struct guess) guesses;    /* By node. */
-    vec(struct loop_guess) loops; /* By loop. */
+    u64 *texts;                /* By place. */
+    u64 *no_entries, *repeats; /* By block. */
+    u32 *owners;               /* By block: its function. */
+    struct usage *usages, *end;
     vec(struct call) calls;
-    struct usage *usages; /* By function. */
+    struct flow flow;
+    struct chances chances;
 };
 
-static bool is_text(const struct program *prog, target to)
+static bool is_text(const struct program *prog, const struct place *place)
 {
     enum { SHORTEST = 6 };
-    const struct place *place = target_place(prog, to);
-    const struct section *section = place && !place->block ? &prog->elf.sections.at[place->section] : NULL;
+    const struct section *section = place->block ? NULL : &prog->elf.sections.at[place->section];
     if (!section || !section->bytes || (u64)place->offset >= section->in.sh_size ||
         section->in.sh_size - place->offset < SHORTEST)
         return false;
@@ -54,138 +63,168 @@ static bool is_text(const struct program *prog, target to)
     return true;
 }
 
-static bool is_back_edge(const struct flow *flow, u32 from, u32 to)
+static u64 *find_texts(const struct program *prog)
 {
-    return flow->nodes.at[to].rank <= flow->nodes.at[from].rank;
+    u64 *texts = new_bitset(prog->places.entries.count + 1);
+    for (u32 id = 1; id <= prog->places.entries.count; id++)
+        if (is_text(prog, target_place(prog, make_target(TARGET_PLACE, id))))
+            set_bit(texts, id);
+    return texts;
 }
 
-static bool is_exit(const struct flow *flow, u32 from, u32 to)
+/* Gives the block its heat for one call, and lists what it calls. */
+static void read_block(struct estimator *e, const struct node *node, float heat, bool repeats)
 {
-    return !is_in_loop(flow, to, flow->nodes.at[from].loop);
-}
-
-/* Its successors have been judged, but for the headers of loops. */
-static void judge_block(struct estimator *e, u32 node)
-{
-    const struct flow *flow = &e->flow;
-    const struct block *block = flow->nodes.at[node].block;
-    bool calls = false, names_text = false, goes_on = false, has_exit = false;
+    const struct program *prog = e->prog;
+    struct block *block = node->block;
+    bool names_text = false;
     for_each_insn(insn, block) {
-        calls |= is_call(form_of(e->prog, insn));
-        names_text |= is_text(e->prog, insn->target);
+        if (kind_of(insn->target) == TARGET_PLACE)
+            names_text |= test_bit(e->texts, id_of(insn->target));
+        else if (branch_target_id(prog, insn) && is_call(form_of(prog, insn)))
+            push(&e->calls, (struct call){ insn->target, heat, repeats });
     }
-    for_each_successor(to, flow, node) {
-        if (flow->nodes.at[*to].block->is_pad)
-            continue;
-        has_exit = true;
-        goes_on |= !e->guesses.at[*to].is_doomed;
-        if (is_exit(flow, node, *to))
-            e->loops.at[flow->nodes.at[node].loop].exits += e->guesses.at[*to].odds;
-    }
-    struct guess *guess = &e->guesses.at[node];
-    guess->is_doomed = block->is_dead_end || (has_exit && !goes_on && !flow->nodes.at[node].leaves);
-    guess->odds = guess->is_doomed || block->is_pad ? DOOMED_ODDS : names_text ? TEXT_ODDS : calls ? CALL_ODDS : 1;
+    struct exits exits = node->leaves ? exits_of(prog, block) : (struct exits){ 0 };
+    for (u32 id; (id = next_exit(&exits));)
+        if (node_of(&e->flow, prog->blocks.at[id]) == ROOT)
+            push(&e->calls, (struct call){ id, heat, repeats });
+    block->heat = names_text ? TEXT_FACTOR * heat : heat;
+    if (repeats)
+        set_bit(e->repeats, block->id);
 }
 
-/* Every trip passes an exit by, and the exits share what entered the loop. */
-static void pass_chance_on(struct estimator *e, u32 node)
+static void warm_kernels(struct flow *flow, const struct program *prog)
 {
-    const struct flow *flow = &e->flow;
-    struct guess *guesses = e->guesses.at;
-    u32 loop = flow->nodes.at[node].loop;
-    float chance = guesses[node].chance = MIN(guesses[node].chance, 1), staying = 0;
-    for_each_successor(to, flow, node)
-        if (!is_exit(flow, node, *to) && !flow->nodes.at[*to].block->is_pad)
-            staying += guesses[*to].odds;
-    if (staying > 2)
-        staying = 2 * sqrtf(staying / 2);
-    for_each_successor(to, flow, node) {
-        if (is_back_edge(flow, node, *to))
-            continue;
-        float odds = guesses[*to].odds;
-        if (flow->nodes.at[*to].block->is_pad)
-            guesses[*to].chance = MAX(guesses[*to].chance, chance * odds);
-        else if (is_exit(flow, node, *to))
-            guesses[*to].chance += guesses[flow->loops.at[loop].header].chance * odds / e->loops.at[loop].exits;
-        else
-            guesses[*to].chance += chance * odds / staying;
-    }
+    u32 *calls = flow_scratch(flow, flow->loops.count);
+    for_each(node, &flow->nodes)
+        if (node->loop)
+            for_each_insn(insn, node->block)
+                calls[node->loop] += is_call(form_of(prog, insn));
+    for_each(node, &flow->nodes)
+        if (node->loop && !calls[node->loop] && is_in_innermost_loop(flow, node->block))
+            node->block->heat *= KERNEL_FACTOR;
 }
 
-static void note_uses(struct estimator *e, const struct block *block)
-{
-    const struct function *function = block->function;
-    e->usages[function->id].length += block->heat * (float)block->count;
-    if (block->escapes)
-        e->usages[function->id].from_outside = POINTER_CALLS;
-    for_each_insn(insn, block) {
-        const struct block *to = insn->target ? branch_target(e->prog, insn) : NULL;
-        if (to && (to->function != function || is_call(form_of(e->prog, insn))))
-            push(&e->calls, (struct call){ function->id, to->function->id, block->heat });
-    }
-}
-
-/* Leaves in each block's heat how often it runs in one call. */
-static void estimate_function(struct estimator *e, const struct function *function, const u64 *entries)
+static void read_function(struct estimator *e, const struct function *function)
 {
     struct flow *flow = &e->flow;
-    build_flow(flow, e->prog, function, entries);
+    build_flow(flow, e->prog, function, e->no_entries);
     find_loops(flow);
-    e->guesses.count = e->loops.count = 0;
-    extend(&e->guesses, flow->nodes.count);
-    extend(&e->loops, flow->loops.count);
-    for (u32 rank = flow->order.count - 1; rank > 0; rank--)
-        judge_block(e, flow->order.at[rank]);
+    guess_chances(&e->chances, flow);
 
-    e->loops.at[0].trips = 1;
-    for (u32 i = flow->loops.count - 1; i > 0; i--) {
-        const struct loop *loop = &flow->loops.at[i];
-        e->loops.at[i].trips = e->loops.at[loop->parent].trips * (loop->depth <= DEEPEST ? TRIPS : 1);
+    struct usage *usage = &e->usages[function->id];
+    usage->first_call = e->calls.count;
+    for (u32 i = ROOT + 1; i < flow->nodes.count; i++) {
+        const struct node *node = &flow->nodes.at[i];
+        u32 depth = MIN(flow->loops.at[node->loop].depth, COUNT_OF(LOOP_FACTORS) - 1);
+        float heat = node->is_reached ? sqrtf(e->chances.nodes.at[i].value) * LOOP_FACTORS[depth] : 1;
+        read_block(e, node, heat, depth || !node->is_reached);
+        e->owners[node->block->id] = function->id;
+        usage->insn_count += node->block->count;
+        usage->length += node->block->heat * (float)node->block->count;
+        usage->escapes |= node->block->escapes;
     }
-    e->guesses.at[node_of(flow, function->first)].chance = 1;
-    for (u32 rank = 1; rank < flow->order.count; rank++)
-        pass_chance_on(e, flow->order.at[rank]);
-
-    for_each_block(block, function) {
-        u32 node = node_of(flow, block);
-        const struct node *n = &flow->nodes.at[node];
-        block->heat = n->is_reached ? e->guesses.at[node].chance * e->loops.at[n->loop].trips : 1;
-        note_uses(e, block);
-    }
+    usage->end_call = e->calls.count;
+    if (flow->has_cycle)
+        warm_kernels(flow, e->prog);
 }
 
-/* A function passes on a root of its own count, so the rounds settle whatever the recursion. */
-static void count_calls(struct estimator *e)
+/* The loader and the C library call these once. */
+static void excuse_start_up(struct estimator *e)
 {
-    struct usage *end = e->usages + e->prog->function_count;
-    for (int round = 0; round < ROUNDS; round++) {
-        for (struct usage *usage = e->usages; usage < end; usage++) {
-            usage->weight = powf(usage->calls, TRUST);
-            usage->calls = usage->from_outside;
-        }
-        for_each(call, &e->calls)
-            e->usages[call->callee].calls += call->count * e->usages[call->caller].weight;
+    const struct program *prog = e->prog;
+    for_each(ref, &prog->data_refs) {
+        u32 type = prog->elf.sections.at[ref->holder].in.sh_type;
+        if ((type == SHT_INIT_ARRAY || type == SHT_FINI_ARRAY) && target_block(prog, ref->target))
+            e->usages[e->owners[ref->target]].escapes = false;
     }
-}
-
-void estimate_heat(struct program *prog)
-{
-    struct estimator e = { prog, .usages = allocate(prog->function_count, sizeof *e.usages) };
-    u64 *no_entries = new_bitset(prog->blocks.count);
     for_each_function(function, prog)
-        if (function->first)
-            estimate_function(&e, function, no_entries);
-    count_calls(&e);
+        if (e->usages[function->id].escapes && function->name && strcmp(function->name, "main") == 0)
+            e->usages[function->id].escapes = false;
+}
+
+/* Leaves open callers only to the functions that a loop, a recursion or a pointer leads to. */
+static void close_single_calls(struct estimator *e)
+{
+    for_each(call, &e->calls)
+        e->usages[call->callee].open_callers++;
+    u32_vec singles = { 0 };
+    for (struct usage *usage = e->usages; usage < e->end; usage++) {
+        usage->open_callers += usage->escapes;
+        if (!usage->open_callers)
+            push(&singles, usage - e->usages);
+    }
+    while (singles.count) {
+        const struct usage *caller = &e->usages[pop(&singles)];
+        for (u32 i = caller->first_call; i < caller->end_call; i++)
+            if (!e->calls.at[i].repeats && !--e->usages[e->calls.at[i].callee].open_callers)
+                push(&singles, e->calls.at[i].callee);
+    }
+    free(singles.at);
+}
+
+/* A function passes on the root of its own count, so the rounds settle whatever the recursion. */
+static void weigh_functions(struct estimator *e)
+{
+    for (int round = 0;; round++) {
+        for (struct usage *usage = e->usages; usage < e->end; usage++) {
+            usage->weight = round && usage->open_callers ? sqrtf(usage->calls) : 1;
+            usage->calls = usage->escapes ? UNSEEN_CALLS : 0;
+        }
+        if (round == ROUNDS)
+            break;
+        for (const struct usage *caller = e->usages; caller < e->end; caller++)
+            for (u32 i = caller->first_call; i < caller->end_call; i++)
+                e->usages[e->calls.at[i].callee].calls += e->calls.at[i].count * caller->weight;
+    }
+
+    /* Little of a long function runs often. */
+    for (struct usage *usage = e->usages; usage < e->end; usage++)
+        usage->weight /= sqrtf(sqrtf(1 + usage->length / 32));
+}
+
+/* What counts is a block's share of the time, so the more of a program looks hot, the less any of it is. A small
+ * program says little, so it is measured together with some typical code. */
+static float bytes_per_heat(const struct estimator *e)
+{
+    const double BYTES = 7, HOTTEST = 32, TYPICAL_HEAT = 4, TYPICAL_INSNS = 10000;
+    double sum = TYPICAL_HEAT * TYPICAL_INSNS, count = TYPICAL_INSNS;
+    for (const struct usage *usage = e->usages; usage < e->end; usage++) {
+        sum += MIN(usage->length * usage->weight, HOTTEST * usage->insn_count);
+        count += usage->insn_count;
+    }
+    return (float)(BYTES / sqrt(sum / count));
+}
+
+void estimate_heat(struct program *prog, float scale)
+{
+    struct estimator e = { prog,
+                           find_texts(prog),
+                           new_bitset(prog->blocks.count),
+                           new_bitset(prog->blocks.count),
+                           allocate(prog->blocks.count, sizeof *e.owners),
+                           .usages = allocate(prog->function_count, sizeof *e.usages) };
+    e.end = e.usages + prog->function_count;
+    for_each_function(function, prog)
+        read_function(&e, function);
+    for_each(call, &e.calls)
+        call->callee = e.owners[call->callee];
+    excuse_start_up(&e);
+    close_single_calls(&e);
+    weigh_functions(&e);
+
+    scale *= bytes_per_heat(&e);
     for_each_function(function, prog) {
         const struct usage *usage = &e.usages[function->id];
-        float scale = (usage->calls + 0.1F) / sqrtf(1 + usage->length / 32);
         for_each_block(block, function)
-            block->heat *= scale;
+            block->heat *= usage->open_callers || test_bit(e.repeats, block->id) ? scale * usage->weight : 0;
     }
-    free(no_entries);
-    free_flow(&e.flow);
-    free(e.guesses.at);
-    free(e.loops.at);
-    free(e.calls.at);
+    free(e.texts);
+    free(e.no_entries);
+    free(e.repeats);
+    free(e.owners);
     free(e.usages);
+    free(e.calls.at);
+    free_flow(&e.flow);
+    free_chances(&e.chances);
 }

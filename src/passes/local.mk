@@ -8,6 +8,7 @@ libpleat_a_SOURCES += src/passes/propagate/propagate.c src/passes/propagate/prop
 libpleat_a_SOURCES += src/passes/propagate/steps.c
 libpleat_a_SOURCES += src/passes/sink/scan.c src/passes/sink/scan.h src/passes/sink/sink.c
 libpleat_a_SOURCES += src/analysis/atomics.c src/analysis/atomics.h src/analysis/heat.c src/analysis/heat.h
+libpleat_a_SOURCES += src/analysis/chances.c src/analysis/chances.h
 libpleat_a_SOURCES += src/analysis/stack_arguments.c src/analysis/stack_arguments.h
 libpleat_a_SOURCES += src/passes/branches.c src/passes/outline/stack.c
 libpleat_a_SOURCES += src/passes/outline/feed.c src/passes/outline/outline.c src/passes/outline/outline.h

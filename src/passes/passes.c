@@ -90,10 +90,11 @@ tally_vec run_passes(struct program *prog, const struct options *options)
     struct pass_run run = { .prog = prog, .smallest = options->smallest, .changes_left = options->limit };
     bool measures = options->stats || options->reports.count;
     u64 size = measures ? code_size(prog) : 0;
+    set_progress("heat");
     if (!options->smallest || options->profile)
-        estimate_heat(prog);
+        estimate_heat(prog, options->heat);
     if (options->profile)
-        apply_profile(prog, options->profile);
+        apply_profile(prog, options->profile, options->heat);
     for_each(entry, &options->passes) {
         const struct pass *pass = *entry;
         set_progress("%s", pass->name);

@@ -124,14 +124,14 @@ static double *count_runs(const struct profile *p)
     return runs;
 }
 
-static void set_heat(const struct profile *p, const double *runs)
+static void set_heat(const struct profile *p, const double *runs, float scale)
 {
     double total = 0;
     for_each(block, &p->blocks)
         total += runs[(*block)->id] * (*block)->count;
     if (total == 0)
         give_up("the profile %s counts nothing in this file; record a longer run", p->path);
-    double worth = EXCHANGE_RATE * (double)code_size(p->prog) / total;
+    double worth = scale * EXCHANGE_RATE * (double)code_size(p->prog) / total;
     for_each_function(function, p->prog) {
         double measured = 0, estimated = 0;
         for_each_block(block, function) {
@@ -144,7 +144,7 @@ static void set_heat(const struct profile *p, const double *runs)
     }
 }
 
-void apply_profile(struct program *prog, const char *path)
+void apply_profile(struct program *prog, const char *path, float scale)
 {
     if (is_unlinked(&prog->elf))
         give_up("a profile describes a linked file; give --profile once this one is linked");
@@ -153,7 +153,7 @@ void apply_profile(struct program *prog, const char *path)
     read_lines(&p);
     require_fit(&p);
     double *runs = count_runs(&p);
-    set_heat(&p, runs);
+    set_heat(&p, runs, scale);
     free(runs);
     free(p.words.at);
     free(p.blocks.at);

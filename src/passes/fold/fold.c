@@ -95,7 +95,7 @@ static bool is_worth_a_stub(struct program *prog, const struct function *functio
             return false;
         size += landing->size;
     }
-    return size < function_size(prog, function);
+    return (float)size + first->heat < (float)function_size(prog, function);
 }
 
 /* The stub keeps the function's landing pad. If that changes a register, it must not run twice. */
