@@ -20,5 +20,4 @@ libpleat_a_SOURCES += arch/frame_hooks.h src/passes/frames/arguments.c src/passe
 libpleat_a_SOURCES += src/passes/frames/frames.h src/passes/frames/rebuild.c src/passes/frames/recognize.c
 libpleat_a_SOURCES += src/passes/frames/routines.c src/passes/frames/shape.c src/passes/frames/webs.c
 libpleat_a_SOURCES += src/passes/frames/webs.h
-libpleat_a_SOURCES += src/passes/outline/schedule.c
-libpleat_a_SOURCES += src/passes/frames/colors.c src/passes/frames/pushed.c src/passes/frames/pushed_routines.c
+libpleat_a_SOURCES += src/passes/outline/expand.c src/passes/outline/schedule.c src/passes/frames/colors.c src/passes/frames/pushed.c src/passes/frames/pushed_routines.c

@@ -32,6 +32,7 @@ struct pass {
     const char *name, *summary;
     void (*run)(struct pass_run *run);
     bool shares_liveness; /* It leaves `run->liveness` safe to use, or drops it. */
+    void (*prepare)(struct pass_run *run); /* Optional. Runs before all passes, and counts as part of this one. */
 };
 
 /* For a pass that shares it. Computes it if there is none. */
@@ -61,3 +62,4 @@ void sink(struct pass_run *run);
 void early_exit(struct pass_run *run);
 void share_frames(struct pass_run *run);
 void outline(struct pass_run *run);
+void expand_fragments(struct pass_run *run);

@@ -11,7 +11,7 @@ const struct pass all_passes[] = {
     { "fold", "keep one of each set of equal functions and landing pads", .run = fold },
     { "merge", "let functions that differ in a few constants or targets share one body", .run = merge },
     { "frames", "save and restore registers through shared routines", .run = share_frames },
-    { "outline", "replace repeated code with calls and jumps to one copy", .run = outline },
+    { "outline", "replace repeated code with calls and jumps to one copy", outline, .prepare = expand_fragments },
     { "propagate", "propagate constants and addresses through the whole program", propagate, .shares_liveness = true },
     { "licm", "move invariant code out of loops", licm, .shares_liveness = true },
     { "sink", "share what is common to the ends of blocks", sink, .shares_liveness = true },
@@ -84,34 +84,45 @@ void add_tally(tally_vec *tallies, const struct tally *more)
         count_detail(&run, detail->kind, detail->count);
 }
 
+/* `size` is that of the code, or null if nobody asks what was saved. */
+static void run_step(struct pass_run *run, void (*step)(struct pass_run *run), u64 *size, const struct options *options)
+{
+    const struct pass *pass = run->tally->pass;
+    set_progress("%s", pass->name);
+    if (!pass->shares_liveness)
+        drop_liveness(run);
+    if (!is_unlinked(&run->prog->elf) || suits_objects(pass))
+        step(run);
+    if (size) {
+        u64 new_size = code_size(run->prog);
+        run->tally->bytes_saved += (i64)(*size - new_size);
+        *size = new_size;
+    }
+    if (pass == options->print_after && step == pass->run)
+        print_program(run->prog, stdout);
+    if (options->verify_each)
+        verify_program(run->prog, pass->name);
+}
+
 tally_vec run_passes(struct program *prog, const struct options *options)
 {
     tally_vec tallies = { 0 };
     struct pass_run run = { .prog = prog, .smallest = options->smallest, .changes_left = options->limit };
-    bool measures = options->stats || options->reports.count;
-    u64 size = measures ? code_size(prog) : 0;
+    u64 *size = options->stats || options->reports.count ? &(u64){ code_size(prog) } : NULL;
     set_progress("heat");
     if (!options->smallest || options->profile)
         estimate_heat(prog, options->heat);
     if (options->profile)
         apply_profile(prog, options->profile, options->heat);
+    for_each(entry, &options->passes)
+        tally_for(&tallies, *entry);
+    for (run.tally = tallies.at; run.tally < tallies.at + tallies.count; run.tally++)
+        if (run.tally->pass->prepare)
+            run_step(&run, run.tally->pass->prepare, size, options);
     for_each(entry, &options->passes) {
-        const struct pass *pass = *entry;
-        set_progress("%s", pass->name);
-        run.tally = tally_for(&tallies, pass);
+        run.tally = tally_for(&tallies, *entry);
         run.is_last = entry == &last_of(&options->passes);
-        if (!pass->shares_liveness)
-            drop_liveness(&run);
-        if (!is_unlinked(&prog->elf) || suits_objects(pass))
-            pass->run(&run);
-
-        u64 new_size = measures ? code_size(prog) : 0;
-        run.tally->bytes_saved += (i64)(size - new_size);
-        size = new_size;
-        if (pass == options->print_after)
-            print_program(prog, stdout);
-        if (options->verify_each)
-            verify_program(prog, pass->name);
+        run_step(&run, (*entry)->run, size, options);
     }
     drop_liveness(&run);
     return tallies;
