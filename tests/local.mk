@@ -42,6 +42,8 @@ tests/on/%.test: Makefile
 		"export BUILD='$(abs_builddir)'" "export PLEAT=\"\$${PLEAT:-$(abs_builddir)/pleat}\"" "exec $$test" >$@
 	@chmod +x $@
 
+include tests/long/local.mk
+
 check_SCRIPTS = $(launchers)
 
 clean-local:

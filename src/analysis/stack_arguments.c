@@ -1,6 +1,7 @@
-/* An argument goes on the stack only once the registers are used up, and a callee may overwrite it, so it is stored
- * anew for each call. A call therefore has none unless, since the call before, the last argument registers were set and
- * the stack was written. What an outliner made is no function in that sense, so we look inside it. */
+/* A callee may overwrite its stack arguments, so they are stored anew for each call, at the bottom of the frame. A call
+ * therefore has none unless, since the call before, the stack was written where they could lie. That the last argument
+ * registers were left alone proves less: nobody sets one that the callee is known to ignore. What an outliner made is no
+ * function in that sense, so we look inside it. */
 #include "analysis/stack_arguments.h"
 
 #include "analysis/backward.h"
@@ -18,9 +19,12 @@ enum {
     USES_CALLERS_FRAME = 4,
     REACHES_FUNCTION = 8,
 
-    /* Only where structures go on the stack. One may be copied there by a call, to which its address is passed. */
+    /* A structure may be copied there by a call, to which its address is passed. */
     WRITES_BOTTOM = 16,
     TAKES_ADDRESS = 32,
+
+    /* In a summary too, but it covers the whole function. */
+    STORES_ARGUMENT = 64,
 };
 
 struct stack_arguments {
@@ -35,14 +39,31 @@ static bool is_frame_register(const struct arch *arch, unsigned reg)
     return reg == arch->stack_pointer || (arch->semantics && reg == arch->semantics->frame_pointer);
 }
 
+/* Arguments lie below every saved register. */
+static bool has_room_for_arguments(const struct program *prog, const struct insn *insn)
+{
+    const struct row *row = insn->row ? row_of(prog, insn->row) : NULL;
+    if (!row || row->cfa_expression || row->cfa_column != prog->arch->entry_row->cfa_column)
+        return true;
+    for (const struct rule *rule = row->rules; rule < row->rules + row->rule_count; rule++)
+        if (rule->kind == RULE_OFFSET && rule->value == -row->cfa_offset)
+            return false;
+    return true;
+}
+
+/* For a store, or for an instruction that copies the stack pointer. */
 static bool is_at_bottom(const struct program *prog, const struct insn *insn)
 {
     const struct form *form = form_of(prog, insn);
     const struct arch *arch = prog->arch;
-    if (!arch->first_stack_argument)
-        return form->base == arch->stack_pointer && form->offset < arch->call_depth;
-    return form->base == arch->stack_pointer && (form->flags & FORM_STORES) &&
-           ((form->flags & FORM_INDEXED) || form->offset + form->width > arch->first_stack_argument);
+    if (form->base != arch->stack_pointer)
+        return false;
+    if (arch->first_stack_argument)
+        return (form->flags & FORM_STORES) &&
+               ((form->flags & FORM_INDEXED) || form->offset + form->width > arch->first_stack_argument);
+    if (!(form->flags & FORM_STORES))
+        return arch->stacks_structures && !form->offset;
+    return form->step || has_room_for_arguments(prog, insn);
 }
 
 static preparation prepares(const struct program *prog, const struct insn *insn)
@@ -56,7 +77,7 @@ static preparation prepares(const struct program *prog, const struct insn *insn)
                   !is_frame_register(arch, form->dest);
     return (any_reg(form->writes & arch->last_arguments) ? FILLS_REGISTERS : 0) |
            (stores || copies ? WRITES_STACK : 0) |
-           (arch->stacks_structures && (stores || copies) && is_at_bottom(prog, insn) ? WRITES_BOTTOM : 0) |
+           ((stores || copies) && is_at_bottom(prog, insn) ? WRITES_BOTTOM : 0) |
            (arch->stacks_structures && copies ? TAKES_ADDRESS : 0);
 }
 
@@ -124,16 +145,40 @@ static u8 summarize(struct stack_arguments *s, const struct block *block)
     return summary;
 }
 
+/* A tail call passes its stack arguments in the slots of those that came in, which no caller need have filled. */
+static bool stores_argument(const struct program *prog, const struct block *block)
+{
+    const struct arch *arch = prog->arch;
+    const struct block *to = block->count ? branch_target(prog, last_insn(block)) : NULL;
+    if (is_generated(block->function) || !(to ? to->function != block->function : jumps_to_unknown(prog, block)))
+        return false;
+    for (const struct insn *insn = last_insn(block); insn >= block->insns && !is_call(form_of(prog, insn)); insn--) {
+        const struct form *form = form_of(prog, insn);
+        const struct row *row = insn->row ? row_of(prog, insn->row) : NULL;
+        if ((form->flags & FORM_STORES) && is_frame_register(arch, form->base) && !form->step &&
+            (!row || (form->base == arch->column_register(row->cfa_column) &&
+                      form->offset - row->cfa_offset >= arch->first_stack_argument)))
+            return true;
+    }
+    return false;
+}
+
 static bool update_summary(void *context, const struct block *block)
 {
     struct stack_arguments *s = context;
-    u8 old = s->summaries[block->id];
-    return (s->summaries[block->id] |= summarize(s, block)) != old;
+    u8 old = s->summaries[block->id], summary = old | summarize(s, block);
+    block->function->stores_argument = block->function->stores_argument || stores_argument(s->prog, block);
+    summary |= block->function->stores_argument ? STORES_ARGUMENT : 0;
+    find_exits(s->prog, block, &s->exits);
+    for_each(exit, &s->exits)
+        summary |= s->summaries[(*exit)->id] & STORES_ARGUMENT;
+    s->summaries[block->id] = summary;
+    return summary != old;
 }
 
 static preparation structure_bits(const struct arch *arch)
 {
-    return arch->stacks_structures ? WRITES_BOTTOM | TAKES_ADDRESS : 0;
+    return WRITES_BOTTOM | (arch->stacks_structures ? TAKES_ADDRESS : 0);
 }
 
 /* Where every argument has a place in the frame, the size of that tells more than the writes that we see. */
@@ -164,7 +209,7 @@ bool passes_nothing_on_stack(const struct stack_arguments *s, const struct block
     u8 summary = summary_of(s, callee);
     *prepared |=
         (summary & FILLS_REGISTERS) | (summary & USES_CALLERS_FRAME ? WRITES_STACK | structure_bits(s->prog->arch) : 0);
-    bool is_safe = !(summary & USES_CALLERS_FRAME) &&
+    bool is_safe = !(summary & (USES_CALLERS_FRAME | STORES_ARGUMENT)) &&
                    (!may_pass(s->prog, insn, *prepared) || !(summary & REACHES_FUNCTION)) &&
                    (callee || !test_bit(s->may_load_setjmp, block->function->id));
 

@@ -2,12 +2,39 @@
 #include "elf/file.h"
 #include "support/diag.h"
 
+/* Programs that keep addresses or checksums of their code where no relocation shows them. */
+static const struct {
+    const char *sections[7], *symbols[4], *cause;
+} self_aware[] = {
+    { { "*.gopclntab", ".go.buildinfo", ".note.go.buildid" },
+      .cause = "holds Go code, whose runtime has its own tables of addresses" },
+    { { ".modinfo", ".gnu.linkonce.this_module", "__ksymtab*", "__ex_table", ".altinstructions", ".orc_unwind*" },
+      .cause = "is part of a kernel, which patches and indexes its own code" },
+    { { ".llvm_stackmaps", ".llvm_faultmaps", ".dotnet_eh_table", ".svm_heap" },
+      { "v8_Default_embedded_blob_code_", "_kDart*SnapshotInstructions", "stg_returnToStackTop" },
+      .cause = "holds a language runtime that has its own tables of addresses" },
+    { { ".signature", ".note.signature", ".sig_hash" },
+      { "BORINGSSL_bcm_text_hash", "FIPS_signature" },
+      .cause = "is signed, or checks a hash of its own code" },
+};
+
+static void require_unaware(const struct elf_file *elf)
+{
+    for (size_t i = 0; i < COUNT_OF(self_aware); i++)
+        for_each(section, &elf->sections)
+            if (matches_any(section->name, self_aware[i].sections))
+                refuse("%s (%s); leave it as it is", self_aware[i].cause, section->name);
+    for_each(symbol, &elf->symtab) {
+        const char *name = symbol_name(&elf->symtab, symbol);
+        for (size_t i = 0; i < COUNT_OF(self_aware) && symbol->st_shndx != SHN_UNDEF; i++)
+            if (matches_any(name, self_aware[i].symbols))
+                refuse("%s (%s); leave it as it is", self_aware[i].cause, name);
+    }
+}
+
 static void require_known_tables(const struct elf_file *elf)
 {
-    static const char *const go[] = { "*.gopclntab", ".go.buildinfo", ".note.go.buildid", NULL };
     for_each(section, &elf->sections) {
-        if (matches_any(section->name, go))
-            refuse("holds Go code, whose runtime has its own tables of addresses; leave it as it is");
         if (strcmp(section->name, ".sframe") == 0)
             refuse("has an .sframe section, which would go stale; build without --gsframe");
         bool is_android_packed = section->in.sh_type >= SHT_LOOS && has_prefix(section->name, ".rel");
@@ -60,6 +87,7 @@ static void require_nothing_appended(const struct elf_file *elf)
 
 void require_movable(const struct elf_file *elf)
 {
+    require_unaware(elf);
     require_known_tables(elf);
     if (!is_unlinked(elf))
         require_evidence(elf);

@@ -11,7 +11,7 @@ bool has_prefix(const char *name, const char *prefix)
 bool matches_any(const char *name, const char *const *patterns)
 {
     for (; *patterns; patterns++)
-        if (fnmatch(*patterns, name, 0) == 0)
+        if ((**patterns == *name || **patterns == '*' || **patterns == '[') && fnmatch(*patterns, name, 0) == 0)
             return true;
     return false;
 }

@@ -2,7 +2,7 @@
 #include "elf/unlinked.h"
 #include "support/diag.h"
 
-enum { ADDED_SECTIONS = 24 };
+enum { ADDED_SECTIONS = 24, MOST_SYMBOLS = 30000000, MOST_RELOCATIONS = 100000000 };
 
 static _Noreturn void damaged(const char *what)
 {
@@ -99,7 +99,7 @@ static void read_sections(struct elf_file *elf)
 {
     const Elf64_Ehdr *header = &elf->header;
     if (!header->e_shoff)
-        refuse("stripped of its section headers; run pleat before strip, on a file linked with -Wl,--emit-relocs");
+        refuse("packed, or stripped of its section headers; run pleat before that, on a file linked with -Wl,--emit-relocs");
     if (!header->e_shnum || header->e_shnum >= SHN_LORESERVE - ADDED_SECTIONS)
         refuse("more than 65,000 sections; let the linker merge them");
     if (!is_in_file(elf, header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr)))
@@ -122,6 +122,24 @@ static void read_sections(struct elf_file *elf)
         section->bytes = has_bytes ? elf->image + in.sh_offset : NULL;
         section->role = role_of(section);
     }
+}
+
+/* Sections that shared their bytes could make any amount of work out of a small file. */
+static void require_limits(const struct elf_file *elf)
+{
+    u64 bytes = 0, relocations = 0;
+    for_each(section, &elf->sections) {
+        const Elf64_Shdr *in = &section->in;
+        bytes += section->bytes ? in->sh_size : 0;
+        if (in->sh_type == SHT_RELA && (is_allocated(section) || is_allocated(&elf->sections.at[in->sh_info])))
+            relocations += in->sh_size / sizeof(Elf64_Rela);
+        if ((in->sh_type == SHT_SYMTAB || in->sh_type == SHT_DYNSYM) && in->sh_size / sizeof(Elf64_Sym) > MOST_SYMBOLS)
+            refuse("more than 30 million symbols; link with -Wl,--discard-all, or split the program");
+    }
+    if (relocations > MOST_RELOCATIONS)
+        refuse("more than 100 million relocations; split the program");
+    if (bytes > (u64)elf->status.st_size)
+        damaged("the sections overlap");
 }
 
 static int compare_addresses(const void *a, const void *b)
@@ -195,6 +213,7 @@ void read_elf(struct elf_file *elf, int descriptor)
     if (!is_unlinked(elf))
         read_segments(elf);
     read_sections(elf);
+    require_limits(elf);
     elf->symtab = read_symbols(elf, SHT_SYMTAB);
     /* GNU strip leaves the section numbers of dynamic symbols stale, and a stripped file is not damaged. */
     if (elf->symtab.section)

@@ -20,7 +20,7 @@ static volatile uint32_t *page;
 static volatile sig_atomic_t armed, samples, lost;
 
 static void handler(int sig, siginfo_t *info, void *uc) {
-    struct walk w = { 0, 0 };
+    struct walk w = { 0 };
     (void)info;
     if (armed) {
         walk_from(uc, &w);
@@ -72,7 +72,7 @@ int main(void) {
         want[i] = i & 1 ? ref(ref(ref(ref(i))) + i / 2) + ref(i) : ref(ref(i)) + i / 2;
     page = mmap(0, SPAN, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     CHECK(page != MAP_FAILED);
-    struct walk warm = { 0, 0 };
+    struct walk warm = { 0 };
     _Unwind_Backtrace(visit, &warm); /* lazy set-up happens outside the handler */
     struct sigaction sa = { .sa_sigaction = handler, .sa_flags = SA_SIGINFO };
     sigaction(SIGSEGV, &sa, 0);

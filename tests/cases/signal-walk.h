@@ -8,11 +8,14 @@ static void *volatile anchor;
 
 struct walk {
     int depth, found;
+    void (*note)(struct _Unwind_Context *frame, const struct walk *walk); /* Optional. */
 };
 
 static _Unwind_Reason_Code visit(struct _Unwind_Context *c, void *arg) {
     struct walk *w = arg;
     w->found = (void *)_Unwind_GetIP(c) == anchor;
+    if (w->note)
+        w->note(c, w);
     return w->found || ++w->depth > 32 ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 #ifdef __powerpc64__

@@ -19,3 +19,23 @@ build variadic <<'END'
 REP8(DEFINE)
 END
 survives_both_levels variadic
+
+# Clang sets no argument that the callee ignores, so the last registers say nothing, and a slot may be left unwritten.
+cat >ignored.c <<'END'
+#include "driver.h"
+#define KNOWN __attribute__((noinline)) uint32_t
+#define EIGHT(t) t a, t b, t c, t d, t e, t f, t g, t h
+static volatile uint32_t sink;
+KNOWN note(uint32_t x) { return sink += x; }
+KNOWN reads_last(EIGHT(long), long i, long j, long k) { note(a); return note(b) + k; }
+OPAQUE uint32_t takes_nine(EIGHT(long), long i) { return sink += a + h + i; }
+KNOWN passes_on(EIGHT(long), long i) { note(a); return takes_nine(note(b), 2, 3, 4, 5, 6, 7, 8, 9); }
+#define DEFINE(n) SUBJECT(n) { \
+    DIFFER(n); x = note(note(reads_last(note(x), 2, 3, 4, 5, 6, 7, 8, 9, 10, x))); x = note(x * 3); \
+    DIFFER(n); x = note(note(passes_on(note(x), 2, 3, 4, 5, 6, 7, 8, 9))); x = note(x * 5); DIFFER(n); return x; }
+REP8(DEFINE)
+END
+for tables in -fasynchronous-unwind-tables -fno-asynchronous-unwind-tables; do
+    clang ignored.c "$programs/driver.c" $tables -fno-unwind-tables -o ignored
+    survives ignored -Oz
+done

@@ -34,7 +34,7 @@ static void store(const char *bytes)
 static void on_illegal(int signal, siginfo_t *info, void *context)
 {
     (void)signal, (void)info;
-    struct walk walk = { 0, 0 };
+    struct walk walk = { 0 };
     store(saved);
     walk_from(context, &walk);
     if (!walk.found) {

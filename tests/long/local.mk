@@ -1,0 +1,24 @@
+# The suites that are too long for every change; see docs/testing.md.
+EXTRA_DIST += $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/tests/long/*.c $(srcdir)/tests/long/*.py))
+EXTRA_DIST += tests/long/run tests/long/fuzz contrib/pleat-bisect
+
+# LONG chooses suites and jobs; see tests/long/run --help.
+check-long: pleat$(EXEEXT)
+	PYTHONDONTWRITEBYTECODE=1 $(srcdir)/tests/long/run --pleat=pleat$(EXEEXT) --targets='$(TARGETS)' $(LONG)
+
+FUZZ_SECONDS = 3600
+FUZZ_CC = clang-22
+fuzz_flags = -O1 -gline-tables-only -fsanitize=address,undefined -fno-sanitize-recover=all
+
+fuzz:
+	$(MKDIR_P) fuzz && cd fuzz && { test -e Makefile || $(abs_srcdir)/configure --quiet CC='$(FUZZ_CC)' \
+		CFLAGS='$(fuzz_flags) -fsanitize-coverage=inline-8bit-counters,pc-table'; }
+	$(MAKE) -C fuzz fuzzer
+	cd fuzz && $(abs_srcdir)/tests/long/fuzz $(FUZZ_SECONDS) $(FUZZ)
+
+fuzzer: libpleat.a $(srcdir)/src/main.c $(srcdir)/tests/long/fuzz.c
+	$(AM_V_CC)$(COMPILE) -Dmain=pleat_main -c $(srcdir)/src/main.c -o fuzzer-main.o
+	$(AM_V_at)$(COMPILE) -c $(srcdir)/tests/long/fuzz.c -o fuzzer.o
+	$(AM_V_CCLD)$(LINK) -fsanitize=fuzzer -Wl,--wrap=_exit fuzzer.o fuzzer-main.o $(LDADD) $(LIBS)
+
+.PHONY: check-long fuzz

@@ -1,0 +1,84 @@
+"""Unwinds at each instruction of GCC's torture tests, and compares with what the original does. See stepper.c."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from gcc_tests import build_batch, tests_in, torture_batches
+from harness import CPUS, HERE, Job, Trial, emulator, execute, triple
+from toolchains import choose
+
+Chain = tuple[str, ...]
+
+
+class Stepped:
+    """One file, and what the stepper saw in each of its tests."""
+
+    def __init__(self, trial: Trial, file: str) -> None:
+        tools, target = triple(trial.target), trial.target
+        listing = execute(f"{tools}-nm -n --synthetic {file}", trial.folder).output
+        found = re.findall(r"^(\w+) [tTW] \.?([^$\s]\S*)$", listing, re.MULTILINE)
+        self.symbols = [(int(address, 16), name) for address, name in found]
+        self.starts = [address for address, _ in self.symbols]
+        size, start = execute(f"{tools}-objdump -h {file} | grep ' .text '", trial.folder).output.split()[2:4]
+        trace = execute(f"qemu-{target} -cpu {CPUS[target]} -L /usr/{tools} -singlestep -d in_asm -dfilter 0x{start}+0x{size} "
+                        f"./{file} 2>&1 >/dev/null | grep -aoE '^0x[0-9a-f]+:' | sort -u", trial.folder, 60).output
+        entries = {address for address, name in self.symbols if not is_shared(name)}
+        addresses = sorted(int(address, 16) for address in re.findall(r"^0x(\w+):", trace, re.MULTILINE))
+        (trial.folder / "steps").write_text("".join(f"{at:x} {int(at in entries)}\n" for at in addresses))
+        self.tests = tests_in(execute(f"STEPS=steps {emulator(target)} ./{file}", trial.folder, 60))
+
+    def function_at(self, address: int) -> str:
+        return self.symbols[bisect_right(self.starts, address) - 1][1].removesuffix(".body")
+
+    def has_unwound(self, test: str) -> bool:
+        printed = self.tests.get(test, "")
+        return printed.endswith("status 0") and "=== frames" in printed and "=== lost" not in printed
+
+    def callers(self, test: str) -> set[Chain]:
+        """The last of a line is the stepper's own."""
+        lines = [line.split() for line in re.findall(r"^=== frames (.*)$", self.tests[test], re.MULTILINE)]
+        return {(self.function_at(int(line[0], 16)), *(self.function_at(int(at, 16) - 1) for at in line[1:-1]))
+                for line in lines}
+
+
+def is_shared(name: str) -> bool:
+    return name.startswith("OUTLINED_") or name.endswith(".body") or "plt_call" in name
+
+
+def keeps_callers(before: Stepped, after: Stepped, test: str) -> bool:
+    """Twins are one function afterwards, and what was inlined has no frame."""
+    twins = {name: after.function_at(address) for address, name in after.symbols}
+    known = {tuple(twins[name] for name in chain if name in twins) for chain in before.callers(test)}
+    return all(chain in known or any(map(is_shared, chain)) and chain[1:] in known for chain in after.callers(test))
+
+
+def try_batch(sources: list[Path], trial: Trial) -> None:
+    toolchain = choose(trial.target, f"steps {trial.folder.name}")
+    flags = re.sub(r"-nostdinc.*|-mcpu=power10", "", toolchain.flags) + " -fasynchronous-unwind-tables"
+    toolchain = replace(toolchain, kind="no-pie", flags=flags)
+    trial.once("stepper", f"{triple(trial.target)}-gcc -O2 -D_GNU_SOURCE -shared -fPIC -I{HERE}/../cases "
+                          f"{HERE}/stepper.c -Wl,-z,now -o libstepper.so")
+    build_batch(trial, toolchain, sources, " -DSTEPS ./libstepper.so")
+    if not (trial.folder / "original/subject").exists():
+        trial.skip("it does not link", len(sources))
+        return
+    before = Stepped(trial, "original/subject")
+    tests = [test for test in before.tests if before.has_unwound(test)]
+    trial.skip("", len(sources) - len(tests))
+    for index, level in enumerate(trial.levels):
+        if tests and trial.rewrite("original/subject", f"rewritten-{index}", level, len(tests)):
+            after = Stepped(trial, f"rewritten-{index}")
+            lost = {test: after.tests.get(test, "") for test in tests
+                    if not after.has_unwound(test) or "-Oz" not in level and not keeps_callers(before, after, test)}
+            (trial.folder / f"lost-{index}").write_text("".join(f"{test}\n{text}\n" for test, text in lost.items()))
+            trial.compare(level, dict.fromkeys(tests, ""), {test: "" for test in tests if test not in lost})
+
+
+def jobs(targets: list[str]) -> Iterator[Job]:
+    for number, sources in enumerate(torture_batches()):
+        for target in targets:
+            yield Job(target, str(number), partial(try_batch, sources))
