@@ -3,6 +3,7 @@ completiondir = $(datadir)/bash-completion/completions
 installed_name = `echo $(1) | sed '$(transform)'`
 
 dist_man_MANS = man/pleat.1
+dist_pkgdata_DATA = contrib/qemu-profile.c
 noinst_DATA = pleat-strip
 CLEANFILES += pleat-strip
 EXTRA_DIST += contrib/pleat.bash

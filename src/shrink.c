@@ -9,7 +9,7 @@
 #include "layout/symbols.h"
 #include "lift/lift.h"
 #include "object/groups.h"
-#include "object/members.h"
+#include "members.h"
 #include "object/relocations.h"
 #include "support/diag.h"
 #include "support/file.h"

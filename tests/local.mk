@@ -1,21 +1,10 @@
 # Unit and end-to-end tests.
 
-if HAVE_CHECK
-check_PROGRAMS += tests/unit/suffix_tree
-TESTS += tests/unit/suffix_tree
-tests_unit_suffix_tree_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
-tests_unit_suffix_tree_LDADD = $(LDADD) $(CHECK_LIBS)
-check_PROGRAMS += tests/unit/flow
-TESTS += tests/unit/flow
-tests_unit_flow_SOURCES = tests/unit/flow.c tests/unit/unit.h
-tests_unit_flow_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
-tests_unit_flow_LDADD = $(LDADD) $(CHECK_LIBS)
-check_PROGRAMS += tests/unit/solver
-TESTS += tests/unit/solver
-tests_unit_solver_SOURCES = tests/unit/solver.c tests/unit/unit.h
-tests_unit_solver_CFLAGS = $(AM_CFLAGS) $(CHECK_CFLAGS)
-tests_unit_solver_LDADD = $(LDADD) $(CHECK_LIBS)
-endif
+include tests/unit/local.mk
+
+check_PROGRAMS += tests/check/plant tests/pleat-with-relocs
+tests_pleat_with_relocs_SOURCES = $(pleat_SOURCES)
+tests_pleat_with_relocs_LDFLAGS = -Wl,--emit-relocs
 
 # Each script tests/FOLDER/NAME.sh and each program in tests/cases is a test for every target, unless its name starts
 # with one target ("aarch64-"), with "power-" (both PowerPC targets) or with "once-" (the first target alone). It runs

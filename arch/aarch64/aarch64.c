@@ -8,7 +8,7 @@
 #include "aarch64/aarch64.h"
 
 #include "aarch64/values.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 #include <capstone.h>
 

@@ -1,6 +1,6 @@
 /* The instructions that passes and layout add. */
 #include "ppc64/words.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 u32 ppc64_form(struct program *prog, u32 word, unsigned field)
 {

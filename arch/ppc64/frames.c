@@ -14,7 +14,7 @@
 
 #include "ir/rename.h"
 #include "support/bitset.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 enum { INSN_SIZE = 4, FIRST_ARGUMENT = 3, MOST_SAVED = 32 - FIRST_SAVED, ROUTINE_ROWS_SIZE = 12 };
 

@@ -3,7 +3,7 @@
 #include "frame_hooks.h"
 #include "ppc64/values.h"
 #include "ppc64/words.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 #include <capstone.h>
 

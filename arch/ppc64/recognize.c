@@ -2,7 +2,7 @@
 #include "ppc64/frames.h"
 #include "semantics.h"
 #include "support/bitset.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 static u32 general(regset regs)
 {

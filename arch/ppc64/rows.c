@@ -1,7 +1,7 @@
 /* Clang's unwind rows are true only at calls: they describe the whole frame as soon as the prologue starts, and until
  * the function returns. Passes put calls and jumps in between, and judge by the rows whether there is a frame. */
 #include "ppc64/words.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 static bool makes_frame(const struct form *form)
 {

@@ -10,7 +10,7 @@
 #include "analysis/liveness.h"
 #include "passes/pass.h"
 #include "ppc64/words.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 enum { TOC_ALIGNMENT = 256, TOC_REACH = 2 * TOC_BIAS };
 

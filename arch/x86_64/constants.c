@@ -4,7 +4,7 @@
 #include "analysis/liveness.h"
 #include "analysis/red_zone.h"
 #include "passes/pass.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 #include "x86_64/encode.h"
 
 enum { PUSH_IMM8 = 0x6a, MOV_IMM32 = 0xb8 };

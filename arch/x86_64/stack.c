@@ -1,5 +1,5 @@
 /* Bodies, and the return address that a call pushes. */
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 #include "x86_64/encode.h"
 
 u32 x86_rebase_stack(struct program *prog, u32 id, int bytes)

@@ -1,7 +1,7 @@
 /* The facts of x86-64 and its System V ABI. */
 #include "x86_64/x86_64.h"
 
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 #include "x86_64/encode.h"
 #include "x86_64/lift.h"
 #include "x86_64/values.h"

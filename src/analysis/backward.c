@@ -2,7 +2,7 @@
 
 #include "ir/slices.h"
 #include "support/bitset.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 enum { STEP = 6, MOST_PREFETCHED = 48 };
 

@@ -4,7 +4,7 @@
 #include "analysis/liveness.h"
 #include "arch.h"
 #include "semantics.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 static inline regset followed_registers(const struct arch *arch)
 {

@@ -2,7 +2,7 @@
 
 #include "ir/slices.h"
 #include "support/bitset.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 static void add_successor(block_vec *out, struct block *block)
 {

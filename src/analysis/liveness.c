@@ -9,7 +9,7 @@
 #include "ir/history.h"
 #include "ir/slices.h"
 #include "support/bitset.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 struct liveness {
     const struct program *prog;

@@ -3,7 +3,7 @@
 #include "analysis/graph.h"
 #include "ir/slices.h"
 #include "support/bitset.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 struct search {
     const struct program *prog;

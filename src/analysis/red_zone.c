@@ -5,7 +5,7 @@
 #include "analysis/graph.h"
 #include "arch.h"
 #include "support/bitset.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 /* A depth is how far the stack pointer is below the CFA. */
 enum { UNSEEN = 0, VARIABLE = INT32_MAX };

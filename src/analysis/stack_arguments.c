@@ -8,7 +8,7 @@
 #include "arch.h"
 #include "semantics.h"
 #include "support/bitset.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 enum {
     FILLS_REGISTERS = 1,

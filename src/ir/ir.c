@@ -1,7 +1,7 @@
 #include "ir/ir.h"
 
 #include "arch.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 /* Each form has a cache line to itself. */
 static void add_form(struct program *prog, struct form form)

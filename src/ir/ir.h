@@ -161,7 +161,7 @@ struct program {
     const struct section *descriptors; /* Where pointers to functions point, if not at their code. */
     vec(struct symbol_ref) symbol_refs;
 
-    /* See unwind/unwind.h. */
+    /* See unwind.h. */
     struct interner rows, expressions;
     vec(regset) row_needs;
     vec(struct region) regions;

@@ -3,7 +3,7 @@
 
 #include "arch.h"
 #include "support/diag.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 #include <capstone.h>
 #include <inttypes.h>

@@ -2,7 +2,7 @@
 #include "ir/ir.h"
 #include "support/bitset.h"
 #include "support/diag.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 struct verifier {
     const struct program *prog;

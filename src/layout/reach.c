@@ -3,7 +3,7 @@
 #include "arch.h"
 #include "ir/slices.h"
 #include "layout/plan.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 /* Leaves room for a little growth, and for the pages that may come between segments. */
 static u64 safe_distance(const struct program *prog, unsigned reach, bool crosses_segments)

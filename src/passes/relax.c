@@ -14,7 +14,7 @@
 #include "ir/slices.h"
 #include "layout/layout.h"
 #include "passes/tidy.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 static bool is_high_part(const struct program *prog, struct gist gist)
 {

@@ -1,7 +1,7 @@
 /* Telling the user what happened. The facts are gathered once, as JSON, and the table and the page show that. */
 #pragma once
 
-#include "output.h"
+#include "support/output.h"
 #include "passes/pass.h"
 
 /* A function as it was lifted. Passes may remove it, or change what it says of itself. */

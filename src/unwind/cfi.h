@@ -1,7 +1,7 @@
 /* What the readers and writers of unwind tables share. */
 #pragma once
 
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 #include <dwarf.h>
 

@@ -1,7 +1,7 @@
 /* Decoding .eh_frame and .gcc_except_table, for the lifter. Whatever cannot be decoded refuses the file. */
 #pragma once
 
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 struct cie {
     u32 first_row;

@@ -8,7 +8,7 @@
 #include "passes/pass.h"
 #include "support/diag.h"
 #include "support/file.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 #include <sys/mman.h>
 

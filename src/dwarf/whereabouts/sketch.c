@@ -1,7 +1,7 @@
 /* Lists a function's instructions and edges. */
 #include "dwarf/whereabouts/parts.h"
 #include "support/bitset.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 /* The state at a point is found by going forwards from the start of its node. */
 enum { LONGEST_NODE = 32 };

@@ -5,7 +5,7 @@
 #include "passes/fold/fold.h"
 #include "passes/tidy.h"
 #include "support/bitset.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 enum { MOST_HOPS = 16, LONGEST_SHARED_PAD = 16 };
 

@@ -3,7 +3,7 @@
 #include "arch.h"
 #include "passes/fold/fold.h"
 #include "support/bitset.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 struct range {
     u64 start, end;

@@ -1,7 +1,7 @@
 /* Sends whatever names a block to its twin. */
 #include "passes/fold/fold.h"
 #include "support/bitset.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 struct redirection {
     struct program *prog;

@@ -1,7 +1,7 @@
 #include "analysis/effects.h"
 #include "passes/fold/fold.h"
 #include "support/bitset.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 enum meaning { MEANS_ITSELF, MEANS_OWN_BLOCK, MEANS_OTHER_BLOCK, MEANS_TABLE, MEANS_OWN_TABLE };
 

@@ -18,7 +18,7 @@
  * the same one in every function (arguments.c), and what is now alike is shared (routines.c). */
 #include "passes/frames/webs.h"
 #include "passes/tidy.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 struct part *epilogue_in(const struct frame *frame, const struct block *block)
 {

@@ -1,7 +1,7 @@
 /* Where a call pushes its return address, a prologue is a row of pushes. A function that saves n registers now saves
  * the n with the shortest code, in one order, with nothing between the pushes or the pops. No slot moves. */
 #include "passes/frames/webs.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 enum { NEAR = 8 };
 

@@ -10,7 +10,7 @@
  *                                                                 ret
  */
 #include "passes/frames/frames.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 enum { ROW_SIZE = 3, RULE_SIZE = 2, ADDED_INSNS = 3, LARGEST_ROOM = 2048 };
 

@@ -3,7 +3,7 @@
 #include "analysis/backward.h"
 #include "passes/frames/frames.h"
 #include "support/bitset.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 struct borrowing {
     const struct program *prog;

@@ -1,7 +1,7 @@
 /* Replaces standard prologues and epilogues with calls and jumps to shared routines. Routines that end alike share
  * their ends: each is a path to the root of one trie. */
 #include "passes/frames/frames.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 struct step {
     u32 form, row, next;

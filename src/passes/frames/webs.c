@@ -1,7 +1,7 @@
 #include "passes/frames/webs.h"
 
 #include "ir/rename.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 struct builder {
     struct webs *w;

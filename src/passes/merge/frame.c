@@ -3,7 +3,7 @@
 #include "arch.h"
 #include "passes/merge/merge.h"
 #include "semantics.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 /* In a larger frame, a compiler may reach the arguments from the address of a variable. */
 enum { WORD = 8, DEEPEST = 512, MOST_LOOKS_INSIDE = 256, UNKNOWN = INT32_MAX };

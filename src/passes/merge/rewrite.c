@@ -2,7 +2,7 @@
 #include "arch.h"
 #include "ir/rename.h"
 #include "passes/merge/merge.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 bool emit_value(struct emitter *out, const struct hole *hole, unsigned reg)
 {

@@ -14,7 +14,7 @@
 #include "layout/layout.h"
 #include "passes/pass.h"
 #include "passes/tidy.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 enum { MOST_ROUNDS = 4, LONGEST_CHAIN = 8, NOWHERE = UINT32_MAX };
 

@@ -10,7 +10,7 @@
 #include "layout/layout.h"
 #include "passes/outline/outline.h"
 #include "support/bitset.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 /* The function that this one ends by jumping to, or null. */
 static struct function *fed_by(const struct program *prog, const struct function *function)

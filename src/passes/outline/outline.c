@@ -19,7 +19,7 @@
 #include "check/check.h"
 #include "passes/tidy.h"
 #include "support/parallel.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 /* A round that saves less than one byte in LEAST_GAIN is the last: the next would save under a tenth of that. */
 enum { MOST_ROUNDS = 12, FULL_ROUNDS = 2, LEAST_GAIN = 400 };

@@ -6,7 +6,7 @@
 #include "passes/outline/outline.h"
 #include "support/bitset.h"
 #include "support/parallel.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 enum { PASSAGES_EACH = 4096, AHEAD = 4 };
 

@@ -3,7 +3,7 @@
 #include "ir/history.h"
 #include "passes/outline/outline.h"
 #include "support/bitset.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 static bool hops_to_end(const struct text *text, const struct choice *choice)
 {

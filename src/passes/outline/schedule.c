@@ -14,7 +14,7 @@
 #include "semantics.h"
 #include "support/bitset.h"
 #include "support/parallel.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 enum {
     WINDOW = 8,

@@ -10,7 +10,7 @@
  *
  * It returns to the address that the call pushed, so a shadow stack and the CPU's prediction both stay right. */
 #include "passes/outline/outline.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 int stack_shift(const struct arch *arch, enum body_kind kind)
 {

@@ -2,7 +2,7 @@
  * Everything that makes outlining safe is checked here. */
 #include "passes/outline/outline.h"
 #include "support/bitset.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 #include <math.h>
 

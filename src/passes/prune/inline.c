@@ -13,7 +13,7 @@
 #include "arch.h"
 #include "passes/prune/prune.h"
 #include "support/bitset.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 /* What a function costs in an FDE that it shares. */
 enum { UNWIND_BYTES = 1 };

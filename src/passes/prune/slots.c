@@ -5,7 +5,7 @@
 #include "passes/prune/prune.h"
 #include "passes/tidy.h"
 #include "support/bitset.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 enum { WORD = 8 };
 

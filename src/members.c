@@ -1,5 +1,5 @@
 /* Each member has a process to itself, as each file has, so nothing is left over from one to the next. */
-#include "object/members.h"
+#include "members.h"
 
 #include "elf/archive.h"
 #include "support/diag.h"

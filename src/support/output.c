@@ -1,4 +1,4 @@
-#include "output.h"
+#include "support/output.h"
 
 #include "support/diag.h"
 #include "support/file.h"

@@ -1,5 +1,5 @@
 #include "arch.h"
-#include "unwind/unwind.h"
+#include "ir/unwind.h"
 
 static size_t row_size(const struct row *row)
 {
