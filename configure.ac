@@ -7,6 +7,10 @@ AM_INIT_AUTOMAKE([1.16 foreign subdir-objects -Wall -Wno-portability -Werror])
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
+AC_MSG_CHECKING([whether $CC is GCC 16 or Clang 22, or later])
+AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#if __GNUC__ < 16 && __clang_major__ < 22
+#error too old
+#endif]])], [AC_MSG_RESULT([yes])], [AC_MSG_ERROR([pleat is written in C23; set CC to GCC 16 or Clang 22, or later])])
 AC_SYS_LARGEFILE
 AM_PROG_AR
 AC_PROG_RANLIB

@@ -17,7 +17,8 @@ lint-python:
 	@cd $(srcdir)/bench && mypy --strict --no-error-summary --cache-dir=$(abs_builddir)/.mypy_cache run *.py
 
 lint-page:
-	@tsc --allowJs --checkJs --noEmit --strict --target es2020 --typeRoots none $(srcdir)/src/report/page.js
+	@cd $(srcdir) && npm install --silent --engine-strict --no-package-lock --no-audit --no-fund && \
+		npx tsc --allowJs --checkJs --noEmit --strict --target esnext src/report/page.js
 
 # Below warnings, the result depends on which other manuals are installed.
 lint-manual:
@@ -28,6 +29,6 @@ lint_target = $(patsubst %,--target=%-linux-gnu,$(subst ppc,powerpc,$(filter-out
 
 lint-c/%:
 	@$(CLANG_TIDY) --quiet $(srcdir)/$* -- -I. $(AM_CPPFLAGS) $(CHECK_CFLAGS) -I$(srcdir)/tests/cases \
-		$(call lint_target,$(filter tests/cases/% tests/programs/%,$*)) -Wall -Wextra -fno-caret-diagnostics
+		$(call lint_target,$(filter tests/cases/% tests/programs/%,$*)) -std=gnu23 -Wall -Wextra -fno-caret-diagnostics
 
 .PHONY: lint lint-format lint-shell lint-python lint-page lint-manual

@@ -82,7 +82,7 @@ bool run_jobs(const struct options *options, void (*job)(const char *input, cons
 
     struct options shared = *options;
     shared.jobs = MAX(1, options->jobs / inputs->count);
-    struct job jobs[WINDOW] = { 0 };
+    struct job jobs[WINDOW] = {};
     bool success = true;
     signal(SIGCHLD, SIG_DFL);
     for (u32 started = 0, running = 0, concluded = 0; concluded < inputs->count;) {

@@ -11,13 +11,13 @@ static int shrink_if_supported(const struct input *input, const struct options *
 {
     jmp_buf refused;
     if (setjmp(refused)) {
-        catch_refusals(NULL);
+        catch_refusals(nullptr);
         *outcome = (struct outcome){ .unchanged_because = "it is not supported" };
         return input->descriptor;
     }
-    catch_refusals(options->skip_unsupported ? &refused : NULL);
+    catch_refusals(options->skip_unsupported ? &refused : nullptr);
     int contents = shrink(input, options, outcome);
-    catch_refusals(NULL);
+    catch_refusals(nullptr);
     return contents;
 }
 
@@ -26,7 +26,7 @@ static void process(const char *path, const struct options *options)
     set_thread_count(options->jobs);
     set_progress("waiting for another run on this file");
     struct input input = open_input(path, options->output);
-    struct outcome outcome = { 0 };
+    struct outcome outcome = {};
     int contents = shrink_if_supported(&input, options, &outcome);
     contents = strip_file(contents, &options->strip);
     const char *stats = report_outcome(&input, contents, options, &outcome);

@@ -20,14 +20,14 @@ struct library {
 
 bool is_archive(int descriptor)
 {
-    char magic[SARMAG] = { 0 };
+    char magic[SARMAG] = {};
     if (pread(descriptor, magic, SARMAG, 0) == SARMAG && memcmp(magic, "!<thin>\n", SARMAG) == 0)
         refuse("a thin archive, which holds only names; name the object files themselves");
     return memcmp(magic, ARMAG, SARMAG) == 0;
 }
 
 /* Leaves `output` empty if the member stays as it is. */
-static _Noreturn void shrink_alone(const struct library *library, Elf *member, const char *name, int output)
+[[noreturn]] static void shrink_alone(const struct library *library, Elf *member, const char *name, int output)
 {
     char *path;
     size_t size;
@@ -48,7 +48,7 @@ static _Noreturn void shrink_alone(const struct library *library, Elf *member, c
             append_bytes(library->tallies, outcome.tallies.at, outcome.tallies.count * sizeof(struct tally));
         }
     }
-    fflush(NULL);
+    fflush(nullptr);
     _exit(EXIT_SUCCESS);
 }
 
@@ -56,7 +56,7 @@ static int shrink_member(Elf *member, const char *name, const void *library)
 {
     int output = new_memory_file(), status;
     set_progress("%s", name);
-    fflush(NULL);
+    fflush(nullptr);
     pid_t child = fork();
     if (!child)
         shrink_alone(library, member, name, output);

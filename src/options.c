@@ -35,54 +35,55 @@ enum key {
 
 /* Name, key, argument, flags, help, group. */
 static const struct argp_option table[] = {
-    { NULL, 0, NULL, 0, "Files:", 1 },
+    { nullptr, 0, nullptr, 0, "Files:", 1 },
     { "output", 'o', "OUTPUT", 0, "write to OUTPUT and leave the input alone", 0 },
     { "jobs", 'j', "N", 0, "keep at most N CPUs busy (default: all)", 0 },
-    { "skip-unsupported", KEY_SKIP_UNSUPPORTED, NULL, 0, "pass through a file that cannot be shrunk, and say why", 0 },
-    { "emit-relocs", KEY_EMIT_RELOCS, NULL, 0, "keep the static relocations of a linked file, patched", 0 },
-    { "preserve-dates", 'p', NULL, 0, "give the output the input's dates", 0 },
+    { "skip-unsupported", KEY_SKIP_UNSUPPORTED, nullptr, 0, "pass through a file that cannot be shrunk, and say why",
+      0 },
+    { "emit-relocs", KEY_EMIT_RELOCS, nullptr, 0, "keep the static relocations of a linked file, patched", 0 },
+    { "preserve-dates", 'p', nullptr, 0, "give the output the input's dates", 0 },
 
-    { NULL, 0, NULL, 0, "Shrinking:", 2 },
-    { NULL, 'O', "LEVEL", 0, "-Os: small, sparing hot code (default); -Oz: smallest", 0 },
+    { nullptr, 0, nullptr, 0, "Shrinking:", 2 },
+    { nullptr, 'O', "LEVEL", 0, "-Os: small, sparing hot code (default); -Oz: smallest", 0 },
     { "keep", KEY_KEEP, "GLOB", 0, "neither change nor remove matching functions", 0 },
     { "profile", KEY_PROFILE, "FILE", 0, "spare the code that FILE shows to be hot", 0 },
     { "heat", KEY_HEAT, "PERCENT", 0, "how much to spare hot code (default 100)", 0 },
     { "passes", KEY_PASSES, "A,B", 0, "run exactly these passes, in this order, or none", 0 },
     { "skip-pass", KEY_SKIP_PASS, "PASS", 0, "leave out a pass", 0 },
-    { "list-passes", KEY_LIST_PASSES, NULL, 0, "list the passes", 0 },
+    { "list-passes", KEY_LIST_PASSES, nullptr, 0, "list the passes", 0 },
 
-    { NULL, 0, NULL, 0, "Stripping, as strip does it:", 3 },
-    { "strip-all", 's', NULL, 0, "remove all symbols and debug information", 0 },
-    { "strip-unneeded", KEY_STRIP_UNNEEDED, NULL, OPTION_ALIAS, NULL, 0 },
-    { "strip-debug", 'g', NULL, 0, "remove the debug information", 0 },
-    { NULL, 'S', NULL, OPTION_ALIAS, NULL, 0 },
-    { NULL, 'd', NULL, OPTION_ALIAS, NULL, 0 },
-    { "discard-all", 'x', NULL, 0, "remove local symbols and debug information", 0 },
-    { "discard-locals", 'X', NULL, 0, "remove the compiler's own labels", 0 },
+    { nullptr, 0, nullptr, 0, "Stripping, as strip does it:", 3 },
+    { "strip-all", 's', nullptr, 0, "remove all symbols and debug information", 0 },
+    { "strip-unneeded", KEY_STRIP_UNNEEDED, nullptr, OPTION_ALIAS, nullptr, 0 },
+    { "strip-debug", 'g', nullptr, 0, "remove the debug information", 0 },
+    { nullptr, 'S', nullptr, OPTION_ALIAS, nullptr, 0 },
+    { nullptr, 'd', nullptr, OPTION_ALIAS, nullptr, 0 },
+    { "discard-all", 'x', nullptr, 0, "remove local symbols and debug information", 0 },
+    { "discard-locals", 'X', nullptr, 0, "remove the compiler's own labels", 0 },
     { "remove-section", 'R', "GLOB", 0, "remove matching sections that are not loaded", 0 },
     { "keep-section", KEY_KEEP_SECTION, "GLOB", 0, "keep matching sections", 0 },
     { "strip-symbol", 'N', "NAME", 0, "remove a symbol", 0 },
     { "keep-symbol", 'K', "NAME", 0, "keep a symbol", 0 },
-    { "wildcard", 'w', NULL, 0, "take each NAME as a pattern", 0 },
-    { "keep-file-symbols", KEY_KEEP_FILE_SYMBOLS, NULL, 0, "keep the symbols that name source files", 0 },
-    { "only-keep-debug", KEY_ONLY_KEEP_DEBUG, NULL, OPTION_HIDDEN, NULL, 0 },
-    { "enable-deterministic-archives", 'D', NULL, OPTION_HIDDEN, NULL, 0 },
-    { "disable-deterministic-archives", 'U', NULL, OPTION_HIDDEN, NULL, 0 },
-    { "merge-notes", 'M', NULL, OPTION_HIDDEN, NULL, 0 },
-    { "no-merge-notes", KEY_NO_EFFECT, NULL, OPTION_HIDDEN, NULL, 0 },
+    { "wildcard", 'w', nullptr, 0, "take each NAME as a pattern", 0 },
+    { "keep-file-symbols", KEY_KEEP_FILE_SYMBOLS, nullptr, 0, "keep the symbols that name source files", 0 },
+    { "only-keep-debug", KEY_ONLY_KEEP_DEBUG, nullptr, OPTION_HIDDEN, nullptr, 0 },
+    { "enable-deterministic-archives", 'D', nullptr, OPTION_HIDDEN, nullptr, 0 },
+    { "disable-deterministic-archives", 'U', nullptr, OPTION_HIDDEN, nullptr, 0 },
+    { "merge-notes", 'M', nullptr, OPTION_HIDDEN, nullptr, 0 },
+    { "no-merge-notes", KEY_NO_EFFECT, nullptr, OPTION_HIDDEN, nullptr, 0 },
 
-    { NULL, 0, NULL, 0, "Seeing the result:", 4 },
-    { "stats", KEY_STATS, NULL, 0, "print what was saved, and what would save more", 0 },
-    { "verbose", 'v', NULL, OPTION_ALIAS, NULL, 0 },
+    { nullptr, 0, nullptr, 0, "Seeing the result:", 4 },
+    { "stats", KEY_STATS, nullptr, 0, "print what was saved, and what would save more", 0 },
+    { "verbose", 'v', nullptr, OPTION_ALIAS, nullptr, 0 },
     { "report", KEY_REPORT, "FILE", 0, "write the details to FILE.html or FILE.json", 0 },
     { "map", KEY_MAP, "FILE", 0, "list the new and the old addresses in FILE", 0 },
 
-    { NULL, 0, NULL, 0, "Finding a fault:", 5 },
+    { nullptr, 0, nullptr, 0, "Finding a fault:", 5 },
     { "print-after", KEY_PRINT_AFTER, "PASS", 0, "print the code as PASS leaves it", 0 },
-    { "verify-each", KEY_VERIFY_EACH, NULL, 0, "check the code after each pass", 0 },
-    { "no-check", KEY_NO_CHECK, NULL, 0, "write the output without checking it", 0 },
+    { "verify-each", KEY_VERIFY_EACH, nullptr, 0, "check the code after each pass", 0 },
+    { "no-check", KEY_NO_CHECK, nullptr, 0, "write the output without checking it", 0 },
     { "limit", KEY_LIMIT, "N", 0, "stop after N changes", 0 },
-    { "branch-reach", KEY_BRANCH_REACH, "BYTES", OPTION_HIDDEN, NULL, 0 },
+    { "branch-reach", KEY_BRANCH_REACH, "BYTES", OPTION_HIDDEN, nullptr, 0 },
     { 0 },
 };
 
@@ -93,19 +94,18 @@ struct parser {
 };
 
 /* Under any name with "strip" in it, pleat stands in for strip. */
-static bool is_strip(void)
+static bool is_strip()
 {
     return strstr(program_invocation_short_name, "strip");
 }
 
-static void print_version(FILE *out, struct argp_state *state)
+static void print_version(FILE *out, struct argp_state *)
 {
-    (void)state;
     /* libtool strips libraries only with a program that mentions GNU strip. */
     fputs(is_strip() ? PACKAGE_STRING ", compatible with GNU strip\n" : PACKAGE_STRING "\n", out);
 }
 
-static _Noreturn void list_passes(void)
+[[noreturn]] static void list_passes()
 {
     for (const struct pass *pass = all_passes; pass->name; pass++)
         printf("%-12s%s\n", pass->name, pass->summary);
@@ -291,7 +291,7 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     }
 }
 
-static u32 available_cpus(void)
+static u32 available_cpus()
 {
     cpu_set_t cpus;
     return sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
@@ -300,15 +300,15 @@ static u32 available_cpus(void)
 /* Build systems give their strip program no options of the user's, so those come from the environment. */
 static string_vec collect_arguments(int argc, char **argv)
 {
-    string_vec arguments = { 0 };
+    string_vec arguments = {};
     push(&arguments, program_invocation_short_name);
-    const char *flags = is_strip() ? getenv("PLEAT_STRIP_FLAGS") : NULL;
-    for (char *rest = flags ? strdup(flags) : NULL, *word; (word = strsep(&rest, " \t\n"));)
+    const char *flags = is_strip() ? getenv("PLEAT_STRIP_FLAGS") : nullptr;
+    for (char *rest = flags ? strdup(flags) : nullptr, *word; (word = strsep(&rest, " \t\n"));)
         if (*word)
             push(&arguments, word);
     for (int i = 1; i < argc; i++)
         push(&arguments, argv[i]);
-    push(&arguments, NULL);
+    push(&arguments, nullptr);
     return arguments;
 }
 
@@ -325,10 +325,11 @@ struct options parse_options(int argc, char **argv)
     argp_err_exit_status = EXIT_USAGE;
     argp_program_version_hook = print_version;
 
-    struct parser parser = { .options = {
-                                 .jobs = available_cpus(), .skip_unsupported = is_strip(), .heat = 1, .limit = UINT64_MAX } };
+    struct parser parser = {
+        .options = { .jobs = available_cpus(), .skip_unsupported = is_strip(), .heat = 1, .limit = UINT64_MAX }
+    };
     string_vec arguments = collect_arguments(argc, argv);
-    argp_parse(&argp, arguments.count - 1, (char **)arguments.at, 0, NULL, &parser);
+    argp_parse(&argp, arguments.count - 1, (char **)arguments.at, 0, nullptr, &parser);
     free(arguments.at);
     free(parser.skipped.at);
     return parser.options;

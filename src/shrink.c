@@ -8,8 +8,8 @@
 #include "layout/layout.h"
 #include "layout/symbols.h"
 #include "lift/lift.h"
-#include "object/groups.h"
 #include "members.h"
+#include "object/groups.h"
 #include "object/relocations.h"
 #include "support/diag.h"
 #include "support/file.h"
@@ -25,7 +25,7 @@ static int write_program(struct program *prog, struct relocator *relocator, cons
                          const struct options *options)
 {
     struct elf_file *elf = &prog->elf;
-    struct address_map map = { 0 };
+    struct address_map map = {};
     label_shared_code(prog);
     if (prog->history || relocator)
         build_address_map(&map, prog);
@@ -61,7 +61,7 @@ static const char *why_file_stays(const struct elf_file *elf)
 {
     if (is_unlinked(elf))
         return why_object_stays(elf);
-    return section_named(elf, MARK_SECTION) ? "pleat wrote it" : NULL;
+    return section_named(elf, MARK_SECTION) ? "pleat wrote it" : nullptr;
 }
 
 static int leave_unchanged(const struct program *prog, const struct input *input, const struct options *options)
@@ -98,7 +98,7 @@ int shrink(const struct input *input, const struct options *options, struct outc
     if (options->verify_each)
         verify_program(prog, "lifting");
     survey_input(prog, options, outcome);
-    struct relocator *relocator = prog->keeps_relocations ? study_relocations(prog) : NULL;
+    struct relocator *relocator = prog->keeps_relocations ? study_relocations(prog) : nullptr;
     if (keeps_debug_info(prog, options))
         note_input_code(prog);
 

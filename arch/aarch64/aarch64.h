@@ -26,7 +26,7 @@ enum {
     A64_FIELD_COUNT,
 };
 
-#define A64_NOP 0xd503201f
+constexpr u32 A64_NOP = 0xd503201f;
 
 /* Newer than some versions of <elf.h>. */
 enum { R_PLT32 = 314, R_GOTPCREL32 = 315 };

@@ -1,7 +1,7 @@
 /* The instructions that passes and layout add. */
 #include "aarch64/aarch64.h"
-#include "semantics.h"
 #include "ir/unwind.h"
+#include "semantics.h"
 
 u32 aarch64_make(struct program *prog, enum insn_kind kind)
 {

@@ -370,7 +370,7 @@ struct operands aarch64_operands(const struct form *form, u8 positions[MAX_OPERA
         writes |= form->step || steps_by_register ? SPN : 0;
     }
 
-    struct operands operands = { 0 };
+    struct operands operands = {};
     u32 others = reads | writes;
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         u32 kinds = fields[i].kinds;

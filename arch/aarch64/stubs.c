@@ -9,7 +9,7 @@ static u8 *code_at(const struct elf_file *elf, u64 address, u64 size)
 {
     const struct section *section = section_at(elf, address);
     if (!section || section->role != SECTION_CODE || size > input_end(section) - address)
-        return NULL;
+        return nullptr;
     return section->bytes + (address - section->in.sh_addr);
 }
 

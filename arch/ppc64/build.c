@@ -1,6 +1,6 @@
 /* The instructions that passes and layout add. */
-#include "ppc64/words.h"
 #include "ir/unwind.h"
+#include "ppc64/words.h"
 
 u32 ppc64_form(struct program *prog, u32 word, unsigned field)
 {
@@ -40,7 +40,7 @@ u32 ppc64_call_as_jump(struct program *prog, u32 call)
 struct thunk_forms ppc64_thunk_forms(struct program *prog, u32 call, bool may_fault)
 {
     if (!restores_toc(&prog->forms.at[call]))
-        return (struct thunk_forms){ 0 };
+        return (struct thunk_forms){};
     bool needs_guard = may_fault || prog->forms.at[call].kind == INSN_CALL_INDIRECT;
     u8 bytes[8];
     put_word(bytes, BL);
@@ -87,7 +87,7 @@ enum { DEEP_FRAME = RED_ZONE + 16, DEEP_SLOT = 8 };
 static bool push_deep_frame(struct emitter *out)
 {
     struct program *prog = out->prog;
-    const struct row *row = out->model.row ? row_of(prog, out->model.row) : NULL;
+    const struct row *row = out->model.row ? row_of(prog, out->model.row) : nullptr;
     if (row && row->cfa_expression)
         return false;
     emit_word(out, d_form(OP_STD, PPC_SP, PPC_SP, -DEEP_FRAME) | UPDATES);
@@ -116,7 +116,7 @@ bool ppc64_save_link(struct emitter *out, unsigned where)
 {
     struct program *prog = out->prog;
     u32 id = out->model.row;
-    const struct row *row = id ? row_of(prog, id) : NULL;
+    const struct row *row = id ? row_of(prog, id) : nullptr;
     bool is_unsaved = row && rule_of(row, LINK_COLUMN).kind == RULE_SAME;
     if (row && (row->return_column != LINK_COLUMN || has_reg(prog->row_needs.at[id], PPC_LR) != is_unsaved))
         return false;

@@ -13,8 +13,8 @@
 #include "ppc64/frames.h"
 
 #include "ir/rename.h"
-#include "support/bitset.h"
 #include "ir/unwind.h"
+#include "support/bitset.h"
 
 enum { INSN_SIZE = 4, FIRST_ARGUMENT = 3, MOST_SAVED = 32 - FIRST_SAVED, ROUTINE_ROWS_SIZE = 12 };
 
@@ -107,7 +107,7 @@ static void find_candidates(struct sharer *s)
 {
     bool has_linker_routines = false;
     for_each_function(function, s->prog) {
-        struct candidate c = { 0 };
+        struct candidate c = {};
         s->last_in_section[function->section->index] = function;
         if (recognize_power_frame(&s->survey, function, &c.frame)) {
             has_linker_routines |= c.frame.calls_routine;
@@ -128,8 +128,7 @@ static void find_candidates(struct sharer *s)
 /* An argument is worth copying for all if enough of them want it. */
 static void choose_copies(struct sharer *s)
 {
-    u32 users[MOST_SAVED + 1] = { 0 }, wishes[MOST_SAVED + 1][MOST_ARGUMENTS] = { 0 },
-                           share = s->run->smallest ? 12 : 3;
+    u32 users[MOST_SAVED + 1] = {}, wishes[MOST_SAVED + 1][MOST_ARGUMENTS] = {}, share = s->run->smallest ? 12 : 3;
     for_each(c, &s->candidates) {
         users[c->frame.count] += !c->keeps_prologue;
         for (u32 argument = 0; argument < MOST_ARGUMENTS && !c->keeps_prologue; argument++)

@@ -12,8 +12,8 @@ static bool is_prefixed(const struct form *form)
 static const struct insn *next_in_memory(const struct block *block, u32 index)
 {
     for (index++; block && index >= block->count; index = 0)
-        block = block->next ? block->next : block->function->next ? block->function->next->first : NULL;
-    return block ? &block->insns[index] : NULL;
+        block = block->next ? block->next : block->function->next ? block->function->next->first : nullptr;
+    return block ? &block->insns[index] : nullptr;
 }
 
 /* libgcc's unwinder reads the word at each return address. It takes a store of r2 there for a stub, and a load for a

@@ -1,9 +1,9 @@
 #include "ppc64/ppc64.h"
 
 #include "frame_hooks.h"
+#include "ir/unwind.h"
 #include "ppc64/values.h"
 #include "ppc64/words.h"
-#include "ir/unwind.h"
 
 #include <capstone.h>
 
@@ -98,7 +98,7 @@ const struct arch *ppc64_for(const struct elf_file *elf)
 {
     /* Flags of 0 say nothing, and old linkers leave them so for ELFv1. */
     unsigned version = elf->header.e_flags & EF_PPC64_ABI;
-    bool has_descriptors = version ? version == 1 : section_named(elf, ".opd") != NULL;
+    bool has_descriptors = version ? version == 1 : section_named(elf, ".opd") != nullptr;
     int toc_slot = has_descriptors ? 40 : 24;
     ppc64_abi = (struct abi){ elf->big_endian, has_descriptors, d_form(OP_STD, PPC_TOC, PPC_SP, toc_slot),
                               d_form(OP_LD, PPC_TOC, PPC_SP, toc_slot), is_unlinked(elf) };

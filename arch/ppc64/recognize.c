@@ -1,8 +1,8 @@
 /* Finds a function's prologue, and follows its stack pointer and its saved registers along every path. */
+#include "ir/unwind.h"
 #include "ppc64/frames.h"
 #include "semantics.h"
 #include "support/bitset.h"
-#include "ir/unwind.h"
 
 static u32 general(regset regs)
 {
@@ -57,7 +57,7 @@ static u32 find_borrowed(const struct program *prog, const struct function *func
     for_each_block(block, function)
         for_each_insn(insn, block) {
             const struct form *form = form_of(prog, insn);
-            const struct block *callee = is_call(form) ? branch_target(prog, insn) : NULL;
+            const struct block *callee = is_call(form) ? branch_target(prog, insn) : nullptr;
             bool is_save = form->flags == FORM_STORES && form->base == PPC_SP;
             stored |= (is_save ? general(form->reads) : 0) | (callee ? stored_by_routine(prog, callee) : 0);
             used |= form->flags & FORM_SYSCALL ? 0 : general(form->reads | form->writes);
@@ -122,7 +122,7 @@ static bool can_follow(const struct form *form, const struct scan *scan)
 
 static bool scan_prologue(const struct program *prog, struct frame *frame)
 {
-    struct scan scan = { 0 };
+    struct scan scan = {};
     u32 end = MIN(frame->block->count, frame->first + LONGEST_PROLOGUE);
     for (u32 i = frame->first; i < end; i++) {
         const struct insn *insn = &frame->block->insns[i];
@@ -182,7 +182,7 @@ static bool uses_pool_plainly(const struct frame_survey *survey, const struct fr
 {
     const struct program *prog = survey->prog;
     const struct form *form = form_of(prog, insn);
-    const struct block *callee = is_call(form) ? branch_target(prog, insn) : NULL;
+    const struct block *callee = is_call(form) ? branch_target(prog, insn) : nullptr;
     u32 pool = pool_of(frame->count), used = general(form->reads | form->writes) & pool;
     if (is_call(form) && state->saved && (state->depth != frame->size || state->saved != (pool | LINK_BIT)))
         return false;
@@ -261,7 +261,7 @@ static bool follow_block(struct frame_survey *survey, const struct frame *frame,
         if (block == frame->block && i - frame->first < frame->length && (frame->is_ours >> (i - frame->first) & 1))
             continue;
         struct block *pad =
-            may_throw(survey->prog, form_of(survey->prog, insn)) ? landing_pad(survey->prog, insn) : NULL;
+            may_throw(survey->prog, form_of(survey->prog, insn)) ? landing_pad(survey->prog, insn) : nullptr;
         if (pad && (pad->function != frame->function || state.saved != whole.saved || !arrive(survey, pad, state)))
             return false;
         if (!step_frame(survey, frame, insn, &state))
@@ -278,7 +278,7 @@ bool recognize_power_frame(struct frame_survey *survey, struct function *functio
     survey->work.count = 0;
     for_each_block(block, function)
         if (block == function->first || test_bit(survey->entries, block->id))
-            arrive(survey, block, (struct frame_state){ 0 });
+            arrive(survey, block, (struct frame_state){});
     while (survey->work.count)
         if (!follow_block(survey, frame, pop(&survey->work)))
             return false;

@@ -67,9 +67,8 @@ static void note_bypass(struct repair *repair, Elf64_Rela *rela, const u8 *insn)
         repair->is_bypassed[slot] = true;
 }
 
-static void name_contents(struct repair *repair, Elf64_Rela *rela, const u8 *insn)
+static void name_contents(struct repair *repair, Elf64_Rela *rela, const u8 *)
 {
-    (void)insn;
     i64 slot = named_slot(repair, rela);
     if (slot < 0 || !repair->is_bypassed[slot])
         return;

@@ -1,7 +1,7 @@
 /* Clang's unwind rows are true only at calls: they describe the whole frame as soon as the prologue starts, and until
  * the function returns. Passes put calls and jumps in between, and judge by the rows whether there is a frame. */
-#include "ppc64/words.h"
 #include "ir/unwind.h"
+#include "ppc64/words.h"
 
 static bool makes_frame(const struct form *form)
 {
@@ -28,7 +28,7 @@ static const struct insn *store_to(const struct prologue *p, i64 offset)
             form->offset - (insn > p->push ? p->size : 0) == offset)
             return insn;
     }
-    return NULL;
+    return nullptr;
 }
 
 static bool has_copied_link(const struct prologue *p, const struct insn *before, unsigned reg)
@@ -48,7 +48,7 @@ static void correct_early_row(const struct prologue *p, struct insn *insn)
     copy_row(&row, old);
     row.cfa_offset = insn > p->push ? p->size : 0;
     for (const struct rule *rule = old->rules; rule < old->rules + old->rule_count; rule++) {
-        const struct insn *store = rule->kind == RULE_OFFSET ? store_to(p, rule->value) : NULL;
+        const struct insn *store = rule->kind == RULE_OFFSET ? store_to(p, rule->value) : nullptr;
         if (!store || store < insn)
             continue;
         unsigned stored = rt_of(word_in(form_of(p->prog, store)->bytes));

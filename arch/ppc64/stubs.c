@@ -65,7 +65,8 @@ static bool find_glink(const struct elf_file *elf, struct glink *glink)
 
 void ppc64_find_stubs(struct lifter *l)
 {
-    static const char *const names[] = { "*.plt_call.*", "*.plt_branch*", "*.long_branch*", "*.global_entry.*", NULL };
+    static const char *const names[] = { "*.plt_call.*", "*.plt_branch*", "*.long_branch*", "*.global_entry.*",
+                                         nullptr };
     const struct elf_file *elf = &l->prog->elf;
     for_each(symbol, &elf->symtab) {
         const char *name = symbol_name(&elf->symtab, symbol);
@@ -143,7 +144,7 @@ static u32 end_of_stub(const struct scan *s, u32 insn)
 
 static void note_slot(const struct scan *s, u32 first, u32 end, u64 slot)
 {
-    static const char *const names[] = { ".plt", ".got*", NULL };
+    static const char *const names[] = { ".plt", ".got*", nullptr };
     const struct section *section = section_at(&s->l->prog->elf, slot);
     if (!section || !matches_any(section->name, names) || word_of(s, end) == BCTRL)
         return;

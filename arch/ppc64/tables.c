@@ -29,7 +29,7 @@ static struct insn *private_source(const struct program *prog, const struct bloc
         if (has_reg(form->reads, reg) || form->kind != INSN_PLAIN)
             break;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* The same shift by one place less; 0 unless it shifts an index by two. */
@@ -51,11 +51,11 @@ static struct insn *entry_load(const struct program *prog, const struct block *b
     struct insn *sum = private_source(prog, block, move, rt_of(word_at(prog, move)));
     u32 word = word_at(prog, sum);
     if (!is_x_form(word, ADD))
-        return NULL;
+        return nullptr;
     struct insn *first = private_source(prog, block, sum, ra_of(word));
     struct insn *second = private_source(prog, block, sum, rb_of(word));
     if (is_x_form(word_at(prog, first), LWAX) == is_x_form(word_at(prog, second), LWAX))
-        return NULL;
+        return nullptr;
     return is_x_form(word_at(prog, first), LWAX) ? first : second;
 }
 
@@ -116,7 +116,7 @@ void ppc64_narrow_tables(struct pass_run *run)
         if (function->rigid || function_size(prog, function) > LONGEST_FUNCTION)
             continue;
         for_each_block(block, function) {
-            struct jump_table *table = block->count ? target_table(prog, last_insn(block)->target) : NULL;
+            struct jump_table *table = block->count ? target_table(prog, last_insn(block)->target) : nullptr;
             if (table && jumps[table - prog->tables.at] == 1)
                 narrow(run, block, table);
         }

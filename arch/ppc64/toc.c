@@ -8,9 +8,9 @@
  * r2 is only a base, and may point anywhere. It goes to the 64 KiB that the code names most often, usually strings.
  * Every other address gets its `addis` back, in a register that is free. */
 #include "analysis/liveness.h"
+#include "ir/unwind.h"
 #include "passes/pass.h"
 #include "ppc64/words.h"
-#include "ir/unwind.h"
 
 enum { TOC_ALIGNMENT = 256, TOC_REACH = 2 * TOC_BIAS };
 
@@ -35,7 +35,7 @@ static bool splits_between(const struct elf_file *elf, const struct section *a, 
 static u32 *find_groups(const struct elf_file *elf)
 {
     u32 *groups = allocate(elf->sections.count, sizeof *groups), group = 1;
-    const struct section *previous = NULL;
+    const struct section *previous = nullptr;
     for_each(entry, &elf->by_address) {
         const struct section *section = *entry;
         group += is_rebuilt(section) || (previous && splits_between(elf, previous, section));
@@ -105,7 +105,7 @@ static use_vec find_uses(const struct toc *t, u32 *worth)
 {
     enum { DETOUR = 3 }; /* What a rigid function pays to reach farther. */
     const struct program *prog = t->prog;
-    use_vec uses = { 0 };
+    use_vec uses = {};
     for_each_function(function, prog)
         for_each_block(block, function)
             for_each_insn(insn, block) {
@@ -125,7 +125,7 @@ static target best_toc(const struct toc *t)
     enum { MARGIN = 16 };
     u32 most = MARGIN;
     use_vec uses = find_uses(t, &most);
-    const struct use *best = NULL, *end = uses.at;
+    const struct use *best = nullptr, *end = uses.at;
     for_each(first, &uses) {
         u64 limit = (first->address & -TOC_ALIGNMENT) + TOC_REACH;
         while (end <= &last_of(&uses) &&
@@ -136,7 +136,7 @@ static target best_toc(const struct toc *t)
             best = first;
         }
     }
-    struct place place = best ? *target_place(t->prog, best->to) : (struct place){ 0 };
+    struct place place = best ? *target_place(t->prog, best->to) : (struct place){};
     place.offset += best ? TOC_BIAS - (i64)(best->address % TOC_ALIGNMENT) : 0;
     free(uses.at);
     return place.section ? place_target(t->prog, place) : 0;

@@ -3,8 +3,8 @@
  * run, and get their shortest form, rows included, at the end. */
 #include "analysis/liveness.h"
 #include "analysis/red_zone.h"
-#include "passes/pass.h"
 #include "ir/unwind.h"
+#include "passes/pass.h"
 #include "x86_64/encode.h"
 
 enum { PUSH_IMM8 = 0x6a, MOV_IMM32 = 0xb8 };
@@ -121,7 +121,7 @@ void x86_respell_constants(struct pass_run *run, const struct liveness *liveness
 {
     enum { LONGEST_BLOCK = 512 }; /* Keeps a giant block from taking quadratic time. */
     struct program *prog = run->prog;
-    struct numbers numbers = { 0 };
+    struct numbers numbers = {};
     struct emitter out = { .prog = prog };
     for (u32 i = 0; i < block->count && block->count <= LONGEST_BLOCK; i++) {
         if (i + 1 < block->count && run->changes_left)
@@ -135,7 +135,7 @@ void x86_respell_constants(struct pass_run *run, const struct liveness *liveness
         }
         bool has_free_rows = !insn.row || row_of(prog, insn.row)->cfa_column != X86_COLUMN_RSP;
         bool may_push = has_free_rows && !insn.region && may_push_at(prog, red_zone, block, &insn);
-        struct spelling best = { 0 };
+        struct spelling best = {};
         if (form.size > 4)
             best = shortest_spelling(prog, &insn, value, &numbers, flags_are_live(liveness, prog, block, i), may_push);
         if (best.forms[0] && may_change(run, "constant")) {

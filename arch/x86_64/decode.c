@@ -24,7 +24,7 @@ bool x86_scan(const u8 *code, size_t available, ZydisDecodedInstruction *out)
 {
     ZydisDecoder decoder = new_decoder(true);
     u8 skipped = x86_skips_lock(code, available) ? 2 : 0;
-    if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, NULL, code + skipped,
+    if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, nullptr, code + skipped,
                                                     MIN(available, MAX_INSN_SIZE) - skipped, out)))
         return false;
     out->length += skipped;

@@ -44,9 +44,8 @@ static bool become(struct site *s, ZydisMnemonic name, ZydisEncoderOperand to, Z
 }
 
 /* Drops idle prefixes, and picks the smallest displacement and immediate. */
-static bool same_again(struct site *s)
+static bool same_again(struct site *)
 {
-    (void)s;
     return true;
 }
 

@@ -62,7 +62,7 @@ static bool names_one_twice(const struct form *form, const struct decoded *d)
 
 static struct naming find_names(const struct form *form, struct decoded *d)
 {
-    struct naming naming = { 0 };
+    struct naming naming = {};
     for (int i = 0; i < d->insn.operand_count; i++) {
         ZydisDecodedOperand *operand = &d->operands[i];
         bool is_hidden = i >= d->insn.operand_count_visible;

@@ -63,10 +63,8 @@ static void fill(u8 *code, size_t size, bool is_run)
 }
 
 /* Every address in a PLT entry is relative to %rip, so decoding finds it. */
-static void find_stub_references(struct lifter *l, const struct section *section)
+static void find_stub_references(struct lifter *, const struct section *)
 {
-    (void)l;
-    (void)section;
 }
 
 const struct arch x86_64 = {

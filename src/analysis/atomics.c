@@ -25,7 +25,7 @@ static bool opens_reservation(const void *prog, const struct block *block)
 u64 *find_reservations(const struct program *prog)
 {
     u64 *reserved = new_bitset(prog->blocks.count);
-    block_vec openers = blocks_where(prog, opens_reservation, prog), work = { 0 }, exits = { 0 };
+    block_vec openers = blocks_where(prog, opens_reservation, prog), work = {}, exits = {};
     for_each(opener, &openers) {
         work.count = 0;
         push(&work, *opener);

@@ -1,8 +1,8 @@
 #include "analysis/backward.h"
 
 #include "ir/slices.h"
-#include "support/bitset.h"
 #include "ir/unwind.h"
+#include "support/bitset.h"
 
 enum { STEP = 6, MOST_PREFETCHED = 48 };
 
@@ -21,21 +21,21 @@ static void list_dependencies(void *context, const struct slice *slice)
 {
     const struct listing *listing = context;
     const struct program *prog = listing->prog;
-    u32_vec list = { 0 };
-    for_each_function_in(function, slice) for_each_block(block, function)
-    {
-        push(&list, block->id);
-        struct exits exits = exits_of(prog, block);
-        for (u32 exit; (exit = next_exit(&exits));)
-            push(&list, exit);
-        for_each_insn(insn, block) {
-            if (branch_target_id(prog, insn) && gist_of(prog, insn).is_call)
-                push(&list, insn->target);
-            if (landing_pad_id(prog, insn) && gist_of(prog, insn).may_throw)
-                push(&list, landing_pad_id(prog, insn));
+    u32_vec list = {};
+    for_each_function_in(function, slice)
+        for_each_block(block, function) {
+            push(&list, block->id);
+            struct exits exits = exits_of(prog, block);
+            for (u32 exit; (exit = next_exit(&exits));)
+                push(&list, exit);
+            for_each_insn(insn, block) {
+                if (branch_target_id(prog, insn) && gist_of(prog, insn).is_call)
+                    push(&list, insn->target);
+                if (landing_pad_id(prog, insn) && gist_of(prog, insn).may_throw)
+                    push(&list, landing_pad_id(prog, insn));
+            }
+            push(&list, 0);
         }
-        push(&list, 0);
-    }
     listing->by_slice[slice->index] = list;
 }
 
@@ -61,9 +61,9 @@ struct visit {
 
 static u32_vec postorder(const struct edges *edges, u32 count)
 {
-    u32_vec order = { 0 };
+    u32_vec order = {};
     u64 *visited = new_bitset(count);
-    vec(struct visit) stack = { 0 };
+    vec(struct visit) stack = {};
     reserve(&order, count);
     for (u32 root = 1; root < count; root++) {
         for (u32 next = root; next || stack.count;) {

@@ -158,8 +158,8 @@ void build_defuse(struct defuse *form)
                          .arguments = argument_registers(arch),
                          .result = reg_bit(result_register(arch)) };
     form->definitions.count = form->uses.count = form->sites.count = form->spans.count = form->ends.count = 0;
-    push(&form->definitions, (struct definition){ 0 });
-    push(&form->uses, (struct use){ 0 });
+    push(&form->definitions, (struct definition){});
+    push(&form->uses, (struct use){});
     extend(&form->spans, flow->nodes.count);
     reserve(&form->ends, 1);
     for (u32 rank = 1; rank < flow->order.count; rank++)

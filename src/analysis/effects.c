@@ -25,7 +25,7 @@ static bool may_be_wild(const struct program *prog, const struct function *funct
     for_each_block(block, function)
         for_each_insn(insn, block) {
             const struct form *form = form_of(prog, insn);
-            const struct block *to = form->kind == INSN_JUMP ? branch_target(prog, insn) : NULL;
+            const struct block *to = form->kind == INSN_JUMP ? branch_target(prog, insn) : nullptr;
             if ((to && to->function != function) || form->flags & FORM_SYSCALL || saves_context(prog, insn))
                 return true;
         }
@@ -77,7 +77,7 @@ bool loads_constant(const struct program *prog, const struct insn *insn, u8 *hig
         !any_reg(form->writes) || any_reg(form->writes & ~followed_registers(prog->arch)))
         return false;
     const struct place *place = target_place(prog, insn->target);
-    const struct section *section = place && !place->block ? &prog->elf.sections.at[place->section] : NULL;
+    const struct section *section = place && !place->block ? &prog->elf.sections.at[place->section] : nullptr;
     return section && (u64)place->offset < section->in.sh_size && is_read_only(&prog->elf, section) &&
            prog->arch->semantics->uses_target(form, high);
 }

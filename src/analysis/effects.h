@@ -3,8 +3,8 @@
 
 #include "analysis/liveness.h"
 #include "arch.h"
-#include "semantics.h"
 #include "ir/unwind.h"
+#include "semantics.h"
 
 static inline regset followed_registers(const struct arch *arch)
 {

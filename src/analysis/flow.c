@@ -6,7 +6,7 @@ static void add_nodes(struct flow *flow, const struct program *prog, const struc
 {
     extend(&flow->node_ids, prog->blocks.count);
     flow->nodes.count = 0;
-    push(&flow->nodes, (struct node){ 0 });
+    push(&flow->nodes, (struct node){});
     for_each_block(block, function) {
         flow->node_ids.at[block->id] = flow->nodes.count;
         push(&flow->nodes, (struct node){ .block = block });

@@ -1,8 +1,8 @@
 #include "analysis/graph.h"
 
 #include "ir/slices.h"
-#include "support/bitset.h"
 #include "ir/unwind.h"
+#include "support/bitset.h"
 
 static void add_successor(block_vec *out, struct block *block)
 {
@@ -34,19 +34,19 @@ struct entry_search {
 static void find_entries_from(void *context, const struct slice *slice)
 {
     const struct entry_search *s = context;
-    block_vec successors = { 0 };
-    for_each_function_in(function, slice) for_each_block(block, function)
-    {
-        if (block->escapes || block->is_label || function->rigid)
-            set_shared_bit(s->entries, block->id);
-        for_each_insn(insn, block)
-            if (branch_target_id(s->prog, insn) && gist_of(s->prog, insn).is_call)
-                set_shared_bit(s->entries, insn->target);
-        find_successors(s->prog, block, &successors);
-        for_each(successor, &successors)
-            if ((*successor)->function != function)
-                set_shared_bit(s->entries, (*successor)->id);
-    }
+    block_vec successors = {};
+    for_each_function_in(function, slice)
+        for_each_block(block, function) {
+            if (block->escapes || block->is_label || function->rigid)
+                set_shared_bit(s->entries, block->id);
+            for_each_insn(insn, block)
+                if (branch_target_id(s->prog, insn) && gist_of(s->prog, insn).is_call)
+                    set_shared_bit(s->entries, insn->target);
+            find_successors(s->prog, block, &successors);
+            for_each(successor, &successors)
+                if ((*successor)->function != function)
+                    set_shared_bit(s->entries, (*successor)->id);
+        }
     free(successors.at);
 }
 

@@ -44,7 +44,7 @@ static inline struct exits exits_of(const struct program *prog, const struct blo
 {
     const struct block *next = fall_through(prog, block);
     const struct insn *last = last_insn(block);
-    const struct jump_table *table = last ? target_table(prog, last->target) : NULL;
+    const struct jump_table *table = last ? target_table(prog, last->target) : nullptr;
     struct exits exits = { .fall = next ? next->id : 0 };
     if (table && table->targets.count)
         return (struct exits){ exits.fall, table->targets.at, table->targets.at + table->targets.count };

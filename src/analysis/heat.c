@@ -53,7 +53,7 @@ struct estimator {
 static bool is_text(const struct program *prog, const struct place *place)
 {
     enum { SHORTEST = 6 };
-    const struct section *section = place->block ? NULL : &prog->elf.sections.at[place->section];
+    const struct section *section = place->block ? nullptr : &prog->elf.sections.at[place->section];
     if (!section || !section->bytes || (u64)place->offset >= section->in.sh_size ||
         section->in.sh_size - place->offset < SHORTEST)
         return false;
@@ -84,7 +84,7 @@ static void read_block(struct estimator *e, const struct node *node, float heat,
         else if (branch_target_id(prog, insn) && is_call(form_of(prog, insn)))
             push(&e->calls, (struct call){ insn->target, heat, repeats });
     }
-    struct exits exits = node->leaves ? exits_of(prog, block) : (struct exits){ 0 };
+    struct exits exits = node->leaves ? exits_of(prog, block) : (struct exits){};
     for (u32 id; (id = next_exit(&exits));)
         if (node_of(&e->flow, prog->blocks.at[id]) == ROOT)
             push(&e->calls, (struct call){ id, heat, repeats });
@@ -148,7 +148,7 @@ static void close_single_calls(struct estimator *e)
 {
     for_each(call, &e->calls)
         e->usages[call->callee].open_callers++;
-    u32_vec singles = { 0 };
+    u32_vec singles = {};
     for (struct usage *usage = e->usages; usage < e->end; usage++) {
         usage->open_callers += usage->escapes;
         if (!usage->open_callers)

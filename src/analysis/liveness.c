@@ -8,8 +8,8 @@
 #include "arch.h"
 #include "ir/history.h"
 #include "ir/slices.h"
-#include "support/bitset.h"
 #include "ir/unwind.h"
+#include "support/bitset.h"
 
 struct liveness {
     const struct program *prog;
@@ -57,8 +57,8 @@ static struct transfer callee_of(const struct liveness *lv, const struct insn *c
     return transfer;
 }
 
-static inline __attribute__((always_inline)) struct transfer step(const struct liveness *lv, const struct insn *insn,
-                                                                  struct transfer after)
+[[gnu::always_inline]] static inline struct transfer step(const struct liveness *lv, const struct insn *insn,
+                                                          struct transfer after)
 {
     const struct program *prog = lv->prog;
     const struct form *form = form_of(prog, insn);
@@ -197,9 +197,8 @@ static void link_slice(void *context, const struct slice *slice)
 {
     const struct linker *linker = context;
     struct liveness *lv = linker->lv;
-    link_vec links = { 0 };
-    for_each_function_in(function, slice)
-    {
+    link_vec links = {};
+    for_each_function_in(function, slice) {
         for_each_block(block, function) {
             prefetch_liveness(lv, block);
             __atomic_store_n(&linker->owners[block->id], function->id + 1, __ATOMIC_RELAXED);
@@ -261,7 +260,7 @@ static void spread(const struct linker *linker, bool is_upwards)
     struct liveness *lv = linker->lv;
     struct channels channels = make_channels(linker, is_upwards);
     u64 *is_waiting = new_bitset(lv->function_count);
-    u32_vec queue = { 0 };
+    u32_vec queue = {};
     for (u32 id = 0; id < lv->function_count; id++) {
         set_bit(is_waiting, id);
         push(&queue, id);
@@ -345,7 +344,7 @@ static struct liveness *compute(const struct program *prog, bool only_named, boo
         (struct liveness){ prog, only_named, is_strong, prog->blocks.count, prog->function_count, .unknown = unknown };
     lv->blocks = memset(allocate_lines(lv->block_count, sizeof *lv->blocks), 0, lv->block_count * sizeof *lv->blocks);
     lv->functions = allocate(lv->function_count, sizeof *lv->functions);
-    lv->may_save = only_named ? find_savers(prog) : NULL;
+    lv->may_save = only_named ? find_savers(prog) : nullptr;
     solve_backward(prog, (struct backward_problem){ update_block, lv, lv->blocks, sizeof *lv->blocks });
     summarize_functions(lv);
     if (prog->history && prog->history->input && !only_named)

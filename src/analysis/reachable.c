@@ -2,8 +2,8 @@
 
 #include "analysis/graph.h"
 #include "ir/slices.h"
-#include "support/bitset.h"
 #include "ir/unwind.h"
+#include "support/bitset.h"
 
 struct search {
     const struct program *prog;
@@ -93,8 +93,7 @@ static void find_fixed_parts(const struct search *s, const struct function *func
 static void search_from_roots(void *context, const struct slice *slice)
 {
     const struct search *s = context;
-    for_each_function_in(function, slice)
-    {
+    for_each_function_in(function, slice) {
         bool has_root = false;
         if (is_root(function))
             find(s, function->first->id);
@@ -115,9 +114,11 @@ u64 *find_reachable(const struct program *prog, const u64 *roots)
     s.roots = roots;
     for_each_slice(prog, search_from_roots, &s);
 
-    u32_vec work = { 0 };
+    u32_vec work = {};
     u64 *found_functions = new_bitset(prog->function_count);
-    for_each_bit(id, s.found, prog->blocks.count) if (!roots || !test_bit(roots, id)) push(&work, id);
+    for_each_bit(id, s.found, prog->blocks.count)
+        if (!roots || !test_bit(roots, id))
+            push(&work, id);
     s.work = &work;
     while (work.count) {
         const struct block *block = prog->blocks.at[pop(&work)];
@@ -133,7 +134,9 @@ u64 *find_reachable(const struct program *prog, const u64 *roots)
 
 static void find_labels_in(void *context, const struct slice *slice)
 {
-    for_each_function_in(function, slice) for_each_block(block, function) find_named_by(context, block);
+    for_each_function_in(function, slice)
+        for_each_block(block, function)
+            find_named_by(context, block);
 }
 
 static u64 *search_labels(const struct program *prog, bool skips_jumps)

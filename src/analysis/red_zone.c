@@ -4,8 +4,8 @@
 
 #include "analysis/graph.h"
 #include "arch.h"
-#include "support/bitset.h"
 #include "ir/unwind.h"
+#include "support/bitset.h"
 
 /* A depth is how far the stack pointer is below the CFA. */
 enum { UNSEEN = 0, VARIABLE = INT32_MAX };
@@ -45,7 +45,7 @@ static i32 depth_after(const struct program *prog, const struct insn *insn, i32 
     const struct form *form = form_of(prog, insn);
     unsigned sp = prog->arch->stack_pointer;
     i64 result = VARIABLE;
-    const struct block *callee = form->kind == INSN_CALL ? branch_target(prog, insn) : NULL;
+    const struct block *callee = form->kind == INSN_CALL ? branch_target(prog, insn) : nullptr;
     if (callee && depth != VARIABLE)
         return depth + (i32)callee->function->frame_size;
     if (!has_reg(form->writes, sp) || (form->flags & FORM_UNKNOWN))
@@ -125,7 +125,7 @@ static bool uses_red_zone(struct search *s, const struct function *function)
             depth = depth_before(prog, insn, depth);
             is_used |= reaches_below(prog, insn, depth);
             is_leaf &= !is_real_call(prog, block, insn);
-            has_pointers |= hands_out_address(prog, insn, insn < last_insn(block) ? insn + 1 : NULL);
+            has_pointers |= hands_out_address(prog, insn, insn < last_insn(block) ? insn + 1 : nullptr);
 
             /* may_push_at() does not know the depth of a frame with a frame pointer. */
             if (depth != VARIABLE && frame_register(prog, insn->row) != prog->arch->stack_pointer &&
@@ -145,7 +145,7 @@ static bool is_cold_part_of(struct search *s, const struct function *function, c
     for_each_block(block, function) {
         const struct block *to = block->count && ends_block(form_of(s->prog, last_insn(block)))
                                      ? branch_target(s->prog, last_insn(block))
-                                     : NULL;
+                                     : nullptr;
         if (to && to != to->function->first && !to->is_shared && test_bit(blocks, to->id))
             return true;
     }

@@ -23,7 +23,7 @@ struct watcher {
 void start_solver(struct solver *solver)
 {
     push(&solver->keys, (struct key){ .kind = VALUE_OVERDEFINED });
-    push(&solver->watchers, (struct watcher){ 0 });
+    push(&solver->watchers, (struct watcher){});
 }
 
 void free_solver(struct solver *solver)
@@ -38,7 +38,7 @@ void free_solver(struct solver *solver)
 
 u32 new_key(struct solver *solver)
 {
-    push(&solver->keys, (struct key){ 0 });
+    push(&solver->keys, (struct key){});
     return solver->keys.count - 1;
 }
 

@@ -1,14 +1,14 @@
 /* A callee may overwrite its stack arguments, so they are stored anew for each call, at the bottom of the frame. A call
  * therefore has none unless, since the call before, the stack was written where they could lie. That the last argument
- * registers were left alone proves less: nobody sets one that the callee is known to ignore. What an outliner made is no
- * function in that sense, so we look inside it. */
+ * registers were left alone proves less: nobody sets one that the callee is known to ignore. What an outliner made is
+ * no function in that sense, so we look inside it. */
 #include "analysis/stack_arguments.h"
 
 #include "analysis/backward.h"
 #include "arch.h"
+#include "ir/unwind.h"
 #include "semantics.h"
 #include "support/bitset.h"
-#include "ir/unwind.h"
 
 enum {
     FILLS_REGISTERS = 1,
@@ -42,7 +42,7 @@ static bool is_frame_register(const struct arch *arch, unsigned reg)
 /* Arguments lie below every saved register. */
 static bool has_room_for_arguments(const struct program *prog, const struct insn *insn)
 {
-    const struct row *row = insn->row ? row_of(prog, insn->row) : NULL;
+    const struct row *row = insn->row ? row_of(prog, insn->row) : nullptr;
     if (!row || row->cfa_expression || row->cfa_column != prog->arch->entry_row->cfa_column)
         return true;
     for (const struct rule *rule = row->rules; rule < row->rules + row->rule_count; rule++)
@@ -149,12 +149,12 @@ static u8 summarize(struct stack_arguments *s, const struct block *block)
 static bool stores_argument(const struct program *prog, const struct block *block)
 {
     const struct arch *arch = prog->arch;
-    const struct block *to = block->count ? branch_target(prog, last_insn(block)) : NULL;
+    const struct block *to = block->count ? branch_target(prog, last_insn(block)) : nullptr;
     if (is_generated(block->function) || !(to ? to->function != block->function : jumps_to_unknown(prog, block)))
         return false;
     for (const struct insn *insn = last_insn(block); insn >= block->insns && !is_call(form_of(prog, insn)); insn--) {
         const struct form *form = form_of(prog, insn);
-        const struct row *row = insn->row ? row_of(prog, insn->row) : NULL;
+        const struct row *row = insn->row ? row_of(prog, insn->row) : nullptr;
         if ((form->flags & FORM_STORES) && is_frame_register(arch, form->base) && !form->step &&
             (!row || (form->base == arch->column_register(row->cfa_column) &&
                       form->offset - row->cfa_offset >= arch->first_stack_argument)))
@@ -184,7 +184,7 @@ static preparation structure_bits(const struct arch *arch)
 /* Where every argument has a place in the frame, the size of that tells more than the writes that we see. */
 static bool may_pass(const struct program *prog, const struct insn *call, preparation prepared)
 {
-    const struct row *row = call->row ? row_of(prog, call->row) : NULL;
+    const struct row *row = call->row ? row_of(prog, call->row) : nullptr;
     if (prog->arch->first_stack_argument && row && row->cfa_column == prog->arch->entry_row->cfa_column &&
         !row->cfa_expression && row->cfa_offset <= prog->arch->first_stack_argument)
         return false;
@@ -236,7 +236,7 @@ static bool may_load_setjmp(const struct stack_arguments *s, const struct insn *
 static void spread_preparations(struct stack_arguments *s)
 {
     const struct program *prog = s->prog;
-    block_vec work = { 0 };
+    block_vec work = {};
     for_each_function(function, prog)
         for_each_block(block, function) {
             push(&work, block);
@@ -252,7 +252,7 @@ static void spread_preparations(struct stack_arguments *s)
         const struct block *block = work.at[next];
         preparation prepared = s->prepared[block->id];
         for_each_insn(insn, block) {
-            const struct block *callee = is_call(form_of(prog, insn)) ? branch_target(prog, insn) : NULL;
+            const struct block *callee = is_call(form_of(prog, insn)) ? branch_target(prog, insn) : nullptr;
             if (callee && !(s->prepared[callee->id] & FILLS_REGISTERS)) {
                 s->prepared[callee->id] |= FILLS_REGISTERS;
                 push(&work, prog->blocks.at[callee->id]);

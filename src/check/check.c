@@ -4,7 +4,7 @@
 
 void fault(const struct checker *c, u64 address, const char *what)
 {
-    const char *name = !c->function ? NULL : c->function->name ? c->function->name : c->function->label;
+    const char *name = !c->function ? nullptr : c->function->name ? c->function->name : c->function->label;
     refuse("%s, at %#llx of the output%s%s", what, (unsigned long long)address, name ? " in " : "", name ? name : "");
 }
 

@@ -10,7 +10,7 @@ struct checker {
     const struct function *function; /* For the message. */
 };
 
-_Noreturn void fault(const struct checker *c, u64 address, const char *what);
+[[noreturn]] void fault(const struct checker *c, u64 address, const char *what);
 
 /* What the loader puts at an address, in a segment that has these PF_ flags. */
 u8 *loaded_bytes(const struct checker *c, u64 address, u64 size, u32 flags);

@@ -135,7 +135,7 @@ static void check_function(struct reading *r, const struct function *function, u
         if (next && !next->is_data)
             check_padding(r->c, *end, next->address);
         if (!next || next->address != *end)
-            r->previous = NULL;
+            r->previous = nullptr;
         if (!next && !block->is_dead_end && !block->is_data &&
             !(block->count && is_terminator(form_of(prog, last_insn(block)))))
             fault(r->c, *end, "control runs off the end of a function");
@@ -158,7 +158,7 @@ void check_code(struct checker *c)
         c->function = function;
         check_function(&r, function, &end);
     }
-    c->function = NULL;
+    c->function = nullptr;
     free(r.is_decoded);
     free(r.is_patched);
 }

@@ -51,7 +51,7 @@ static void check_tables(const struct checker *c)
 static void check_packed_relocs(const struct checker *c)
 {
     const struct section *table = section_with_role(&c->written.elf, SECTION_RELR);
-    vec(u64) meant = { 0 };
+    vec(u64) meant = {};
     for_each(place, &c->prog->packed_relocs)
         push(&meant, place_address(c->prog, *place));
     sort(&meant, compare_u64);

@@ -28,7 +28,7 @@ struct walker {
     u32_vec rebased;
 };
 
-static _Noreturn void differ(const struct walker *w)
+[[noreturn]] static void differ(const struct walker *w)
 {
     blame_ourselves(true);
     refuse("%s changed what runs on a path from %s", w->step, w->function->name ? w->function->name : "nameless code");

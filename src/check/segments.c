@@ -8,13 +8,13 @@ static const Elf64_Phdr *load_holding(const struct elf_file *elf, u64 address, u
     for_each(load, &elf->segments)
         if (load->p_type == PT_LOAD && address >= load->p_vaddr && address + size <= load->p_vaddr + load->p_memsz)
             return load;
-    return NULL;
+    return nullptr;
 }
 
 /* Whether two loads with different rights would meet on one page. */
 static bool has_mixed_page(const struct elf_file *elf, u64 page)
 {
-    const Elf64_Phdr *previous = NULL;
+    const Elf64_Phdr *previous = nullptr;
     for_each(load, &elf->segments) {
         if (load->p_type != PT_LOAD || !load->p_memsz)
             continue;
@@ -33,7 +33,7 @@ static struct extent {
     const Elf64_Phdr *relro = segment_of_type(elf, PT_GNU_RELRO);
     u64 start = relro ? MAX(address, relro->p_vaddr & -page) : 0;
     u64 end = relro ? MIN(address + size, (relro->p_vaddr + relro->p_memsz) & -page) : 0;
-    return start < end ? (struct extent){ start - address, end - address } : (struct extent){ 0 };
+    return start < end ? (struct extent){ start - address, end - address } : (struct extent){};
 }
 
 static void check_relro(const struct checker *c, const struct section *section, const Elf64_Shdr *out, u64 page)

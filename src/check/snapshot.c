@@ -115,7 +115,9 @@ struct recorder {
 static void count_steps(void *context, const struct slice *slice)
 {
     u32 count = 0;
-    for_each_function_in(function, slice) for_each_block(block, function) count += block->count + 1;
+    for_each_function_in(function, slice)
+        for_each_block(block, function)
+            count += block->count + 1;
     ((struct recorder *)context)->firsts[slice->index + 1] = count;
 }
 
@@ -123,13 +125,15 @@ static void add_slice(void *context, const struct slice *slice)
 {
     const struct recorder *r = context;
     u32 index = r->firsts[slice->index];
-    for_each_function_in(function, slice) for_each_block(block, function) index = add_block(r->snapshot, block, index);
+    for_each_function_in(function, slice)
+        for_each_block(block, function)
+            index = add_block(r->snapshot, block, index);
 }
 
 struct snapshot *take_snapshot(struct program *prog, enum sharing sharing)
 {
     if (prog->is_unchecked)
-        return NULL;
+        return nullptr;
     struct snapshot *s = allocate(1, sizeof *s);
     *s = (struct snapshot){ prog, sharing, .starts = allocate(prog->blocks.count, sizeof(u32)),
                             .block_count = prog->blocks.count };

@@ -168,7 +168,7 @@ void check_unwinding(struct checker *c)
             if (!block->is_data)
                 check_block(&u, block);
     }
-    c->function = NULL;
+    c->function = nullptr;
     const Elf64_Phdr *index = segment_of_type(&c->written.elf, PT_GNU_EH_FRAME);
     if (index && index->p_memsz && u.frames.fdes.count)
         check_index(&u, index);

@@ -9,8 +9,8 @@ static Dwarf *open_dwarf(const struct elf_file *elf)
 {
     struct reader entries = unpacked_contents(elf, debug_section(elf, ".debug_info"));
     if (entries.at == entries.end)
-        return NULL;
-    Dwarf *dwarf = dwarf_begin_elf(elf->handle, DWARF_C_READ, NULL);
+        return nullptr;
+    Dwarf *dwarf = dwarf_begin_elf(elf->handle, DWARF_C_READ, nullptr);
     if (!dwarf)
         bad_dwarf(dwarf_errmsg(-1));
     return dwarf;
@@ -26,7 +26,7 @@ void require_whole_debug_info(const struct elf_file *elf)
 
     Dwarf *dwarf = open_dwarf(elf);
     u8 type;
-    for (Dwarf_CU *unit = NULL; dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, &type, NULL, NULL) == 0;)
+    for (Dwarf_CU *unit = nullptr; dwarf && dwarf_get_units(dwarf, unit, &unit, nullptr, &type, nullptr, nullptr) == 0;)
         if (type == DW_UT_skeleton)
             refuse("its debug information is split into .dwo files, which would go stale; compile without "
                    "-gsplit-dwarf, run pleat, and then split it off with objcopy --only-keep-debug");
@@ -47,9 +47,9 @@ static void settle_other_sections(struct elf_file *elf)
                                               ".*debug_macinfo",
                                               ".*debug_macro",
                                               ".debug_gdb_scripts",
-                                              NULL };
+                                              nullptr };
     static const char *const indexes[] = { ".*debug_names", ".*debug_*pubnames", ".*debug_*pubtypes", ".gdb_index",
-                                           NULL };
+                                           nullptr };
     bool had_index = false;
     for_each(section, &elf->sections) {
         if (section->role != SECTION_DEBUG)

@@ -6,7 +6,7 @@ static Dwarf_Attribute *find_attribute(const struct walker *w, unsigned name)
     for_each(attribute, &w->attributes)
         if (attribute->code == name)
             return attribute;
-    return NULL;
+    return nullptr;
 }
 
 static bool is_unit_tag(int tag)
@@ -78,7 +78,7 @@ static void open_scope(struct walker *w)
 /* A scope without code gets the empty range at 0, as it would from a linker. */
 void write_extent(struct rewriter *r, const range_vec *ranges, Dwarf_Attribute *old_start, bool is_unit)
 {
-    struct range first = ranges->count ? ranges->at[0] : (struct range){ 0 };
+    struct range first = ranges->count ? ranges->at[0] : (struct range){};
     if (ranges->count > 1 && is_unlinked(&r->prog->elf))
         first.start = 0; /* Its ranges may be in several sections, so they have no common base. */
     if (is_unit)
@@ -212,7 +212,7 @@ static const u8 *rewrite_entry(struct walker *w, Dwarf_Die *die, const u8 *after
     begin_entry(r, w->tag, has_children);
     if (w->has_code)
         write_extent(r, &w->code, find_attribute(w, DW_AT_low_pc), is_unit_tag(w->tag));
-    const Dwarf_Attribute *last_stored = NULL;
+    const Dwarf_Attribute *last_stored = nullptr;
     for_each(attribute, &w->attributes) {
         rewrite_attribute(w, attribute);
         if (attribute->form != DW_FORM_implicit_const)
@@ -228,7 +228,7 @@ void rewrite_entries(struct rewriter *r, Dwarf_Die *first, struct reader in, ran
 {
     struct walker w = { .r = r };
     struct part *part = r->unit.part;
-    push(&w.scopes, (struct scope){ 0 });
+    push(&w.scopes, (struct scope){});
     while (in.at < in.end) {
         Dwarf_Die die = { .addr = (void *)in.at, .cu = first->cu };
         push(&r->entries, (struct moved_offset){ in.at - part->in.at, part->out.count });

@@ -165,7 +165,7 @@ static int compare_stretches(const void *a, const void *b)
 
 static void write_sequences(struct rewriter *r, const struct line_table *table)
 {
-    vec(struct stretch) stretches = { 0 };
+    vec(struct stretch) stretches = {};
     for_each(sequence, &table->sequences) {
         if (!is_live_code(r, sequence->code.start))
             continue;
@@ -198,7 +198,7 @@ u32 rewrite_line_table(struct rewriter *r, u64 offset)
     struct part *part = &r->parts[DEBUG_LINE];
     push(&r->line_offsets, part->out.count);
 
-    struct line_table table = { 0 };
+    struct line_table table = {};
     read_line_table(&table, read_from(part, offset));
     u32 body = begin_contribution(part, table.offset_size);
     copy_input(r, part, part, table.header.at, table.header.end - table.header.at);

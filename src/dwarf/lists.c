@@ -85,10 +85,10 @@ static enum step read_entry(struct rewriter *r, struct list_reader *list)
         range->start = list->base + read_uleb(in);
         range->end = list->base + read_uleb(in);
         if (list->base_is_dead)
-            *range = (struct range){ 0 };
+            *range = (struct range){};
         return STEP_RANGE;
     case DW_LLE_default_location: /* It would also cover the ranges that we take out of the others. */
-        *range = (struct range){ 0 };
+        *range = (struct range){};
         return STEP_RANGE;
     case DW_LLE_start_end:
     case DW_LLE_start_length:

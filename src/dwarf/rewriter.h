@@ -91,7 +91,7 @@ struct rewriter {
 
 /* sections.c */
 
-_Noreturn void bad_dwarf(const char *what);
+[[noreturn]] void bad_dwarf(const char *what);
 void open_parts(struct rewriter *r);
 void close_parts(struct rewriter *r);
 

@@ -35,7 +35,7 @@ void open_parts(struct rewriter *r)
         part->in = unpacked_contents(elf, part->section);
         part->out.big_endian = elf->big_endian;
         const struct section *table =
-            part->section && r->prog->keeps_relocations ? relocations_for(elf, part->section) : NULL;
+            part->section && r->prog->keeps_relocations ? relocations_for(elf, part->section) : nullptr;
         if (table) {
             part->relocations = relocations_in(elf, table);
             sort_relocations((Elf64_Rela *)part->relocations.at, part->relocations.count);

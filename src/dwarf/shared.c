@@ -18,14 +18,14 @@ static void describe_function(struct rewriter *r, const struct shared_code *shar
     begin_entry(r, DW_TAG_subprogram, false);
     write_name(r, DW_AT_name, shared->label);
     declare(r, DW_AT_artificial, DW_FORM_flag_present);
-    write_extent(r, &(range_vec){ &code, 1, 1 }, NULL, false);
+    write_extent(r, &(range_vec){ &code, 1, 1 }, nullptr, false);
     end_entry(r);
 }
 
 void describe_shared_code(struct rewriter *r)
 {
     static const char name[] = "<shared code>";
-    range_vec ranges = { 0 };
+    range_vec ranges = {};
     for_each(shared, &r->prog->shared)
         if (shared->end > shared->first->address)
             push(&ranges, code_of(shared));
@@ -39,7 +39,7 @@ void describe_shared_code(struct rewriter *r)
     write_name(r, DW_AT_name, name);
     declare(r, DW_AT_language, DW_FORM_data1);
     push(&r->unit.part->out, DW_LANG_C99);
-    write_extent(r, &ranges, NULL, true);
+    write_extent(r, &ranges, nullptr, true);
     declare(r, DW_AT_stmt_list, DW_FORM_sec_offset);
     put_offset(r, r->unit.part, DEBUG_LINE, write_blank_lines(r, name, &ranges));
     end_entry(r);

@@ -119,7 +119,7 @@ static void write_aranges(struct rewriter *r, const range_vec *ranges)
         put_address(r, part, range->start);
         write_uint(&part->out, ADDRESS_SIZE, range->end - range->start);
     }
-    write_bytes(&part->out, (u8[2 * ADDRESS_SIZE]){ 0 }, (size_t)2 * ADDRESS_SIZE);
+    write_bytes(&part->out, (u8[2 * ADDRESS_SIZE]){}, (size_t)2 * ADDRESS_SIZE);
     end_contribution(part, body, r->unit.offset_size);
 }
 
@@ -138,7 +138,7 @@ void end_unit(struct rewriter *r, const range_vec *ranges)
     write_bytes(&r->parts[DEBUG_ABBREV].out, r->entry.table.at, r->entry.table.count);
     r->entry.table.count = 0;
     free_interner(&r->entry.codes);
-    r->entry.codes = (struct interner){ 0 };
+    r->entry.codes = (struct interner){};
 }
 
 static u64 base_offset(struct rewriter *r, Dwarf_Die *die, unsigned name)
@@ -156,7 +156,7 @@ static void rewrite_unit(struct rewriter *r, Dwarf_CU *cu, range_vec *covered)
     Dwarf_Half version;
     Dwarf_Die die;
     u8 type, address_size, offset_size;
-    if (dwarf_cu_info(cu, &version, &type, &die, NULL, NULL, &address_size, &offset_size) != 0 || version < 2 ||
+    if (dwarf_cu_info(cu, &version, &type, &die, nullptr, nullptr, &address_size, &offset_size) != 0 || version < 2 ||
         version > 5 || address_size != ADDRESS_SIZE || !die.addr)
         bad_dwarf("a unit is of an unknown kind");
     struct part *part = &r->parts[type == DW_UT_type && version < 5 ? DEBUG_TYPES : DEBUG_INFO];
@@ -184,14 +184,14 @@ static void rewrite_unit(struct rewriter *r, Dwarf_CU *cu, range_vec *covered)
 
 void rewrite_units(struct rewriter *r)
 {
-    range_vec covered = { 0 };
-    Dwarf_CU *cu = NULL;
+    range_vec covered = {};
+    Dwarf_CU *cu = nullptr;
     int status;
     reserve(&r->entries, 1);
-    while ((status = dwarf_get_units(r->dwarf, cu, &cu, NULL, NULL, NULL, NULL)) == 0)
+    while ((status = dwarf_get_units(r->dwarf, cu, &cu, nullptr, nullptr, nullptr, nullptr)) == 0)
         rewrite_unit(r, cu, &covered);
     if (status < 0)
         bad_dwarf(dwarf_errmsg(-1));
-    apply_fixups(r, &r->section_fixups, 0, (struct moved_offset){ 0 });
+    apply_fixups(r, &r->section_fixups, 0, (struct moved_offset){});
     free(covered.at);
 }

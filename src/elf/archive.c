@@ -25,7 +25,7 @@ struct copier {
     size_t index_size, index_width;
 };
 
-static _Noreturn void damaged(void)
+[[noreturn]] static void damaged()
 {
     refuse("a truncated or damaged archive; make it again with ar");
 }
@@ -77,17 +77,17 @@ static void repoint_index(const struct copier *copier)
 
 int rewrite_archive(int descriptor, member_rewriter *rewrite, const void *context)
 {
-    Elf *archive = elf_begin(descriptor, ELF_C_READ_MMAP_PRIVATE, NULL);
+    Elf *archive = elf_begin(descriptor, ELF_C_READ_MMAP_PRIVATE, nullptr);
     struct copier copier = { .output = new_memory_file() };
     copier.image = (const u8 *)elf_rawfile(archive, &copier.size);
     append_bytes(copier.output, ARMAG, SARMAG);
 
     for (u64 offset = SARMAG; offset < copier.size;) {
-        Elf *member = elf_rand(archive, offset) ? elf_begin(descriptor, ELF_C_READ_MMAP_PRIVATE, archive) : NULL;
+        Elf *member = elf_rand(archive, offset) ? elf_begin(descriptor, ELF_C_READ_MMAP_PRIVATE, archive) : nullptr;
         const Elf_Arhdr *header = elf_getarhdr(member);
         u64 start = offset + sizeof(struct ar_hdr);
         /* libelf shortens a member that runs past the end, so ask the header. */
-        if (!header || header->ar_size != strtoll(((struct ar_hdr *)(copier.image + offset))->ar_size, NULL, 10) ||
+        if (!header || header->ar_size != strtoll(((struct ar_hdr *)(copier.image + offset))->ar_size, nullptr, 10) ||
             header->ar_size < 0 || start + header->ar_size > copier.size)
             damaged();
         u64 size = header->ar_size;

@@ -14,7 +14,7 @@ struct section *debug_section(const struct elf_file *elf, const char *name)
         if (section->role == SECTION_DEBUG && !(section->in.sh_flags & SHF_GROUP) &&
             strcmp(section->name + 1 + has_gnu_compression(section), name + 1) == 0)
             return section;
-    return NULL;
+    return nullptr;
 }
 
 struct reader unpacked_contents(const struct elf_file *elf, const struct section *section)
@@ -28,7 +28,7 @@ struct reader unpacked_contents(const struct elf_file *elf, const struct section
         elf_compress_gnu(handle, false, 0); /* Fails if it is unpacked already. */
     if ((elf64_getshdr(handle)->sh_flags & SHF_COMPRESSED) && elf_compress(handle, 0, 0) < 0)
         refuse("cannot unpack %s: %s; link with --compress-debug-sections=zlib", section->name, elf_errmsg(-1));
-    const Elf_Data *data = elf_getdata(handle, NULL);
+    const Elf_Data *data = elf_getdata(handle, nullptr);
     if (data && data->d_size) {
         in.at = data->d_buf;
         in.end = in.at + data->d_size;
@@ -40,13 +40,13 @@ struct reader unpacked_contents(const struct elf_file *elf, const struct section
 static void pack(const struct elf_file *elf, struct section *section, struct buffer contents)
 {
     Elf_Scn *handle = elf_getscn(elf->handle, section->index);
-    Elf_Data *data = elf_getdata(handle, NULL);
+    Elf_Data *data = elf_getdata(handle, nullptr);
     data->d_buf = contents.at;
     data->d_size = contents.count;
     int method = (int)load_uint(section->bytes, 4, elf->big_endian);
     int status = has_gnu_compression(section) ? elf_compress_gnu(handle, true, ELF_CHF_FORCE)
                                               : elf_compress(handle, method, ELF_CHF_FORCE);
-    data = status > 0 ? elf_rawdata(handle, NULL) : NULL;
+    data = status > 0 ? elf_rawdata(handle, nullptr) : nullptr;
     if (!data)
         refuse("cannot pack %s: %s; link without --compress-debug-sections", section->name, elf_errmsg(-1));
     write_bytes(&section->output, data->d_buf, data->d_size);

@@ -31,5 +31,5 @@ u8 *dynamic_field(const struct elf_file *elf, i64 tag)
              at += sizeof(Elf64_Dyn))
             if ((i64)load_uint(section->bytes + at, sizeof tag, elf->big_endian) == tag)
                 return section->bytes + at + sizeof tag;
-    return NULL;
+    return nullptr;
 }

@@ -61,7 +61,7 @@ static void require_evidence(const struct elf_file *elf)
 
 static void require_plain_loading(const struct elf_file *elf)
 {
-    const Elf64_Phdr *first = segment_of_type(elf, PT_LOAD), *previous = NULL;
+    const Elf64_Phdr *first = segment_of_type(elf, PT_LOAD), *previous = nullptr;
     for_each(segment, &elf->segments) {
         if (segment->p_type != PT_LOAD)
             continue;

@@ -21,7 +21,7 @@ struct section *section_named(const struct elf_file *elf, const char *name)
     for_each(section, &elf->sections)
         if (strcmp(section->name, name) == 0)
             return section;
-    return NULL;
+    return nullptr;
 }
 
 struct section *section_with_role(const struct elf_file *elf, enum section_role role)
@@ -29,7 +29,7 @@ struct section *section_with_role(const struct elf_file *elf, enum section_role 
     for_each(section, &elf->sections)
         if (section->role == role)
             return section;
-    return NULL;
+    return nullptr;
 }
 
 const Elf64_Phdr *segment_of_type(const struct elf_file *elf, u32 type)
@@ -37,7 +37,7 @@ const Elf64_Phdr *segment_of_type(const struct elf_file *elf, u32 type)
     for_each(segment, &elf->segments)
         if (segment->p_type == type)
             return segment;
-    return NULL;
+    return nullptr;
 }
 
 static struct section *find_before(const struct elf_file *elf, u64 address, bool is_new)
@@ -56,7 +56,7 @@ static struct section *find_before(const struct elf_file *elf, u64 address, bool
         if (occupies_memory(section) && (section->in.sh_size || is_unlinked(elf)))
             return section;
     }
-    return NULL;
+    return nullptr;
 }
 
 struct section *section_before(const struct elf_file *elf, u64 address)
@@ -79,7 +79,7 @@ struct section *relocations_for(const struct elf_file *elf, const struct section
     for_each(table, &elf->sections)
         if (table->role == SECTION_EVIDENCE && table->in.sh_info == section->index)
             return table;
-    return NULL;
+    return nullptr;
 }
 
 static int compare_pairs(const void *a, const void *b)
@@ -106,7 +106,7 @@ void sort_relocations(Elf64_Rela *relocations, u32 count)
 struct section *section_at(const struct elf_file *elf, u64 address)
 {
     struct section *section = section_before(elf, address);
-    return section && address < input_end(section) ? section : NULL;
+    return section && address < input_end(section) ? section : nullptr;
 }
 
 const char *symbol_name(const struct symbol_table *table, const Elf64_Sym *symbol)
@@ -118,7 +118,7 @@ struct reader gnu_note(const struct elf_file *elf, u32 type)
 {
     for_each(section, &elf->sections) {
         Elf_Data *data =
-            section->in.sh_type == SHT_NOTE ? elf_getdata(elf_getscn(elf->handle, section->index), NULL) : NULL;
+            section->in.sh_type == SHT_NOTE ? elf_getdata(elf_getscn(elf->handle, section->index), nullptr) : nullptr;
         GElf_Nhdr note;
         size_t next = 0, name, body;
         while (data && (next = gelf_getnote(data, next, &note, &name, &body)))
@@ -126,7 +126,7 @@ struct reader gnu_note(const struct elf_file *elf, u32 type)
                 return (struct reader){ section->bytes + body, section->bytes + body + note.n_descsz, elf->big_endian,
                                         false };
     }
-    return (struct reader){ 0 };
+    return (struct reader){};
 }
 
 u32 gnu_property(const struct elf_file *elf, u32 type)

@@ -4,7 +4,7 @@
 
 enum { ADDED_SECTIONS = 24, MOST_SYMBOLS = 30000000, MOST_RELOCATIONS = 100000000 };
 
-static _Noreturn void damaged(const char *what)
+[[noreturn]] static void damaged(const char *what)
 {
     refuse("truncated or damaged: %s; link it again", what);
 }
@@ -17,14 +17,14 @@ static void open_image(struct elf_file *elf, int descriptor)
         refuse("larger than 4 GiB; remove its debug information with strip -g");
 
     elf_version(EV_CURRENT);
-    elf->handle = elf_begin(elf->descriptor, ELF_C_READ_MMAP_PRIVATE, NULL);
+    elf->handle = elf_begin(elf->descriptor, ELF_C_READ_MMAP_PRIVATE, nullptr);
     if (!elf->handle)
         damaged(elf_errmsg(-1));
     if (elf_kind(elf->handle) != ELF_K_ELF)
         refuse("not an ELF file; name a linked program or shared library");
     if (gelf_getclass(elf->handle) != ELFCLASS64)
         refuse("a 32-bit file; build it for a 64-bit CPU, or leave it as it is");
-    elf->image = (u8 *)elf_rawfile(elf->handle, NULL);
+    elf->image = (u8 *)elf_rawfile(elf->handle, nullptr);
     if (!elf->image || !gelf_getehdr(elf->handle, &elf->header))
         damaged(elf_errmsg(-1));
     if (elf->header.e_type != ET_EXEC && elf->header.e_type != ET_DYN && !is_unlinked(elf))
@@ -60,7 +60,7 @@ static enum section_role role_of(const struct section *section)
     static const char *const debug[] = {
         ".debug*", ".zdebug*",     ".gdb_index",         ".gnu_debug*",   ".stab*",
         ".ctf",    ".stack_sizes", ".llvm_bb_addr_map*", ".pseudo_probe", ".gnu.build.attributes*",
-        NULL
+        nullptr
     };
     const Elf64_Shdr *in = &section->in;
     if (!is_allocated(section)) {
@@ -99,14 +99,15 @@ static void read_sections(struct elf_file *elf)
 {
     const Elf64_Ehdr *header = &elf->header;
     if (!header->e_shoff)
-        refuse("packed, or stripped of its section headers; run pleat before that, on a file linked with -Wl,--emit-relocs");
+        refuse("packed, or stripped of its section headers; run pleat before that, on a file linked with "
+               "-Wl,--emit-relocs");
     if (!header->e_shnum || header->e_shnum >= SHN_LORESERVE - ADDED_SECTIONS)
         refuse("more than 65,000 sections; let the linker merge them");
     if (!is_in_file(elf, header->e_shoff, header->e_shnum * sizeof(Elf64_Shdr)))
         damaged("the section headers lie outside the file");
 
     reserve(&elf->sections, header->e_shnum + (size_t)ADDED_SECTIONS);
-    add_section(elf, "", (Elf64_Shdr){ 0 }, SECTION_COPIED);
+    add_section(elf, "", (Elf64_Shdr){}, SECTION_COPIED);
     for (u32 i = 1; i < header->e_shnum; i++) {
         Elf64_Shdr in;
         if (!gelf_getshdr(elf_getscn(elf->handle, i), &in))
@@ -119,7 +120,7 @@ static void read_sections(struct elf_file *elf)
             !is_sane_extent(in.sh_addr, in.sh_size, in.sh_addralign))
             damaged("a section header is out of range");
         struct section *section = add_section(elf, name, in, SECTION_COPIED);
-        section->bytes = has_bytes ? elf->image + in.sh_offset : NULL;
+        section->bytes = has_bytes ? elf->image + in.sh_offset : nullptr;
         section->role = role_of(section);
     }
 }
@@ -171,16 +172,16 @@ static void order_sections(struct elf_file *elf)
 /* The section's entries in the host's byte order. */
 static const void *read_table(const struct elf_file *elf, const struct section *section, size_t entry_size, u32 *count)
 {
-    const Elf_Data *data = elf_getdata(elf_getscn(elf->handle, section->index), NULL);
+    const Elf_Data *data = elf_getdata(elf_getscn(elf->handle, section->index), nullptr);
     if (section->in.sh_size && (!data || (section->in.sh_flags & SHF_COMPRESSED)))
         damaged("a table cannot be read");
     *count = data ? data->d_size / entry_size : 0;
-    return data ? data->d_buf : NULL;
+    return data ? data->d_buf : nullptr;
 }
 
 static struct symbol_table read_symbols(const struct elf_file *elf, u32 type)
 {
-    struct symbol_table table = { 0 };
+    struct symbol_table table = {};
     for_each(section, &elf->sections)
         if (section->in.sh_type == type)
             table.section = section;

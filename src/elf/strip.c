@@ -78,7 +78,7 @@ static size_t entry_count(const struct stripper *s, const struct part *part)
 /* libelf's accessors want its own descriptor, whose buffer `data` shares. */
 static Elf_Data *entries_of(const struct part *part)
 {
-    return elf_getdata(part->handle, NULL);
+    return elf_getdata(part->handle, nullptr);
 }
 
 static void read_parts(struct stripper *s)
@@ -92,7 +92,7 @@ static void read_parts(struct stripper *s)
         part->name = elf_strptr(s->in, s->header.e_shstrndx, part->header.sh_name);
         bool is_table = holds_symbols(part) || part->header.sh_type == SHT_GROUP ||
                         (holds_relocations(part) && !is_loaded(s, part));
-        const Elf_Data *data = is_table ? entries_of(part) : elf_rawdata(part->handle, NULL);
+        const Elf_Data *data = is_table ? entries_of(part) : elf_rawdata(part->handle, nullptr);
         require(part->name && data && !(is_table && (part->header.sh_flags & SHF_COMPRESSED)));
         part->data = *data;
         part->data.d_align = 1;
@@ -106,9 +106,8 @@ static void read_parts(struct stripper *s)
 
 static bool is_unwanted(const struct stripper *s, const struct part *part)
 {
-    static const char *const debug[] = {
-        ".debug*", ".zdebug*", ".gnu.debuglto_*", ".gdb_index", ".stab*", ".line", NULL
-    };
+    static const char *const debug[] = { ".debug*", ".zdebug*", ".gnu.debuglto_*", ".gdb_index", ".stab*",
+                                         ".line",   nullptr };
     const struct stripping *wanted = s->wanted;
     bool holds_names = part == s->section_names || (s->symtab && part->index == s->symtab->header.sh_link);
     if (part == s->symtab || holds_names || is_listed(&wanted->kept_sections, part->name, true))
@@ -348,7 +347,7 @@ static void move_part(const struct stripper *s, Elf *out, struct part *part, u64
 static int write_parts(struct stripper *s, size_t input_size)
 {
     int descriptor = new_memory_file();
-    Elf *out = elf_begin(descriptor, ELF_C_WRITE, NULL);
+    Elf *out = elf_begin(descriptor, ELF_C_WRITE, nullptr);
     require(gelf_newehdr(out, gelf_getclass(s->in)));
     u64 end = copy_segments(s, out);
     require(end <= input_size);
@@ -430,7 +429,7 @@ int strip_file(int descriptor, const struct stripping *wanted)
         !wanted->removed_symbols.count)
         return descriptor;
     elf_version(EV_CURRENT);
-    Elf *in = elf_begin(descriptor, ELF_C_READ_MMAP_PRIVATE, NULL);
+    Elf *in = elf_begin(descriptor, ELF_C_READ_MMAP_PRIVATE, nullptr);
     int output = -1;
     if (elf_kind(in) == ELF_K_AR)
         output = rewrite_archive(descriptor, strip_elf, wanted);

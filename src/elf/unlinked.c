@@ -43,7 +43,7 @@ static void choose_exception_table(struct elf_file *elf)
 
 static void place_sections_apart(struct elf_file *elf)
 {
-    vec(struct section *) loaded = { 0 };
+    vec(struct section *) loaded = {};
     for_each(section, &elf->sections)
         if (is_allocated(section))
             push(&loaded, section);
@@ -78,7 +78,7 @@ void make_up_addresses(struct elf_file *elf)
             ((Elf64_Sym *)symbol)->st_value += symbol_section(elf, symbol)->in.sh_addr;
     for_each(table, &elf->sections) {
         struct relocations relocations =
-            table->role == SECTION_EVIDENCE ? relocations_in(elf, table) : (struct relocations){ 0 };
+            table->role == SECTION_EVIDENCE ? relocations_in(elf, table) : (struct relocations){};
         for_each(rela, &relocations) {
             if (ELF64_R_SYM(rela->r_info) >= elf->symtab.count)
                 refuse("truncated or damaged: a relocation has no symbol; compile it again");
@@ -94,15 +94,15 @@ const char *why_object_stays(const struct elf_file *elf)
     for_each(section, &elf->sections) {
         if (has_prefix(section->name, ".gnu.lto_") || strcmp(section->name, ".llvm.lto") == 0)
             return "the linker will compile it again";
-        if (matches_any(section->name, (const char *[]){ ".init", ".fini", NULL }))
+        if (matches_any(section->name, (const char *[]){ ".init", ".fini", nullptr }))
             return "the linker joins its code to that of other files";
         if (strcmp(section->name, ".note.GNU-split-stack") == 0)
             return "the linker rewrites its prologues";
         if (section->role == SECTION_DEBUG && (section->in.sh_flags & SHF_GROUP) &&
-            !matches_any(section->name, (const char *[]){ ".*debug_macro", NULL }))
+            !matches_any(section->name, (const char *[]){ ".*debug_macro", nullptr }))
             return "its types are described in sections of their own";
     }
-    return NULL;
+    return nullptr;
 }
 
 struct place_of_slot external_slot(struct elf_file *elf, struct external external)

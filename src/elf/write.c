@@ -93,7 +93,7 @@ static bool copy_section(const struct elf_file *elf, const struct section *secti
 {
     Elf64_Shdr header = new_header(elf, section);
     Elf_Scn *copy = elf_newscn(out);
-    Elf_Data *data = copy ? elf_newdata(copy) : NULL;
+    Elf_Data *data = copy ? elf_newdata(copy) : nullptr;
     if (data && header.sh_type != SHT_NOBITS) {
         data->d_buf = contents(section);
         data->d_size = section->size;
@@ -114,7 +114,7 @@ void write_elf(struct elf_file *elf, u64 entry, int descriptor)
     header.e_shoff = place_unloaded_sections(elf);
     header.e_shstrndx = elf->sections.at[header.e_shstrndx].new_index;
 
-    Elf *out = elf_begin(descriptor, ELF_C_WRITE, NULL);
+    Elf *out = elf_begin(descriptor, ELF_C_WRITE, nullptr);
     bool is_good = out && gelf_newehdr(out, ELFCLASS64) && gelf_update_ehdr(out, &header) &&
                    (!header.e_phnum || gelf_newphdr(out, header.e_phnum));
     for (u32 i = 0; i < elf->new_segments.count; i++)

@@ -67,7 +67,7 @@ struct block *block_starting_at(struct program *prog, struct block *block, const
 struct function *function_from(struct emitter *code, struct section *section, enum function_kind kind)
 {
     struct function *function = new_function(code->prog, section, kind);
-    struct block *block = new_block(code->prog, function, NULL);
+    struct block *block = new_block(code->prog, function, nullptr);
     block->origin = code->insns.at->origin;
     splice(block, 0, 0, code);
     return function;

@@ -4,7 +4,7 @@
 #include "support/base.h"
 
 /* What is subtracted from the address before it is stored. */
-enum field_origin {
+enum field_origin : u8 {
     FROM_ZERO,
     FROM_PC,
     FROM_NEXT_PC,
@@ -14,11 +14,11 @@ enum field_origin {
 };
 
 /* The parts of one address add up to it. */
-enum field_part { PART_WHOLE, PART_LOW, PART_HIGH, PART_HIGHER, PART_HIGHEST, PART_COUNT };
+enum field_part : u8 { PART_WHOLE, PART_LOW, PART_HIGH, PART_HIGHER, PART_HIGHEST, PART_COUNT };
 
 struct field {
-    u8 origin;     /* enum field_origin */
-    u8 part;       /* enum field_part */
+    enum field_origin origin;
+    enum field_part part;
     u8 reach;      /* Holds any distance of less than 2^reach bytes. */
     bool is_slice; /* Its parts are 16-bit slices of the address, and never join with a page and an offset. */
 };

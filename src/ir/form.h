@@ -6,7 +6,7 @@
 
 enum { MAX_INSN_SIZE = 15 };
 
-enum insn_kind {
+enum insn_kind : u8 {
     INSN_PLAIN, /* Control goes on to the next instruction. */
     INSN_NOP,   /* Does nothing at all, and means nothing to anyone. */
     INSN_CALL,
@@ -44,7 +44,7 @@ struct form {
     u8 size;
     u8 field; /* Where the instruction's target goes; FIELD_NONE if it has none. */
 
-    u8 kind;   /* enum insn_kind */
+    enum insn_kind kind;
     u16 flags; /* enum form_flag */
 
     /* A load or store accesses `width` bytes at `base + offset`, and then adds `step` to `base`.

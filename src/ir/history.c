@@ -3,7 +3,7 @@
 const struct replaced *replaced_by(const struct program *prog, u32 origin)
 {
     u32 id = prog->history ? find_interned(&prog->history->replacers, &origin, sizeof origin) : 0;
-    return id ? &prog->history->replaced.at[id - 1] : NULL;
+    return id ? &prog->history->replaced.at[id - 1] : nullptr;
 }
 
 struct past_insn past_insn(const struct program *prog, const struct insn *insn)
@@ -16,7 +16,7 @@ struct past_insns shared_by(const struct program *prog, const struct insn *call)
 {
     u32 key[] = { call->origin, call->target };
     u32 id = is_call(form_of(prog, call)) ? find_interned(&prog->history->sites, key, sizeof key) : 0;
-    return id ? prog->history->shared.at[id - 1] : (struct past_insns){ 0 };
+    return id ? prog->history->shared.at[id - 1] : (struct past_insns){};
 }
 
 static bool is_emitted_again(const struct emitter *replacement, const struct insn *old)
@@ -31,7 +31,7 @@ static bool is_emitted_again(const struct emitter *replacement, const struct ins
 static void note_shared(const struct emitter *replacement, const struct insn *call, const struct insn *insns, u32 count)
 {
     struct program *prog = replacement->prog;
-    vec(struct past_insn) list = { 0 };
+    vec(struct past_insn) list = {};
     for (const struct insn *insn = insns; insn < insns + count; insn++) {
         if (is_emitted_again(replacement, insn))
             continue;
@@ -45,7 +45,7 @@ static void note_shared(const struct emitter *replacement, const struct insn *ca
     u32 id = intern(&prog->history->sites, key, sizeof key);
     extend(&prog->history->shared, id);
     prog->history->shared.at[id - 1] =
-        (struct past_insns){ list.count ? arena_copy(&prog->arena, list.at, list.count * sizeof *list.at) : NULL,
+        (struct past_insns){ list.count ? arena_copy(&prog->arena, list.at, list.count * sizeof *list.at) : nullptr,
                              list.count };
     free(list.at);
 }
@@ -94,7 +94,7 @@ void note_replaced(const struct emitter *replacement, const struct block *block,
     if (is_shared(block->function) || !replacement->insns.count)
         return;
     for_each(insn, &replacement->insns) {
-        const struct block *callee = is_call(form_of(prog, insn)) ? target_block(prog, insn->target) : NULL;
+        const struct block *callee = is_call(form_of(prog, insn)) ? target_block(prog, insn->target) : nullptr;
         if (count && callee && (callee->is_shared || is_generated(callee->function)))
             note_shared(replacement, insn, insns, count);
     }

@@ -22,12 +22,12 @@ static void add_form(struct program *prog, struct form form)
 void init_program(struct program *prog)
 {
     /* Id 0 means "none" everywhere. */
-    push(&prog->blocks, NULL);
-    add_form(prog, (struct form){ 0 });
+    push(&prog->blocks, nullptr);
+    add_form(prog, (struct form){});
     push(&prog->place_blocks, 0);
     push(&prog->row_needs, NO_REGS);
-    push(&prog->regions, (struct region){ 0 });
-    push(&prog->handler_tables, (struct handler_table){ 0 });
+    push(&prog->regions, (struct region){});
+    push(&prog->handler_tables, (struct handler_table){});
 }
 
 struct form_key {
@@ -149,7 +149,7 @@ u64 address_of(const struct program *prog, target to)
 
 target slot_contents(const struct program *prog, target slot)
 {
-    const struct known_slot *known = NULL;
+    const struct known_slot *known = nullptr;
     if (prog->known_slots.count)
         known = bsearch(&slot, prog->known_slots.at, prog->known_slots.count, sizeof *known, compare_u32);
     return known ? known->holds : 0;

@@ -62,7 +62,7 @@ struct block {
 
 typedef vec(struct block *) block_vec;
 
-enum function_kind {
+enum function_kind : u8 {
     FUNCTION_INPUT,
     FUNCTION_PLT,      /* A whole section of entries that lead to other files. Rigid. */
     FUNCTION_BODY,     /* The rest of the function before it, split off by `early-exit`. */
@@ -85,11 +85,11 @@ struct function {
 
     u32 id;
     u32 input_size;
-    u32 frame_size;     /* For a shared prologue: how much lower it leaves the stack pointer of its caller. */
-    u8 kind;            /* enum function_kind */
-    bool falls_through; /* Runs on into `next`, which must stay next. */
-    bool has_tables;    /* A narrow jump table measures distances inside it, so no stretch of it may grow. */
-    bool is_kept;       /* Named by --keep: rigid, and never removed. */
+    u32 frame_size; /* For a shared prologue: how much lower it leaves the stack pointer of its caller. */
+    enum function_kind kind;
+    bool falls_through;   /* Runs on into `next`, which must stay next. */
+    bool has_tables;      /* A narrow jump table measures distances inside it, so no stretch of it may grow. */
+    bool is_kept;         /* Named by --keep: rigid, and never removed. */
     bool stores_argument; /* For a tail call, in its caller's frame. Noted before the store can be outlined. */
 };
 
@@ -206,17 +206,17 @@ static inline u32 id_of(target to)
 /* Null unless the target is the start of a block. */
 static inline struct block *target_block(const struct program *prog, target to)
 {
-    return kind_of(to) == TARGET_BLOCK ? prog->blocks.at[to] : NULL;
+    return kind_of(to) == TARGET_BLOCK ? prog->blocks.at[to] : nullptr;
 }
 
 static inline struct jump_table *target_table(const struct program *prog, target to)
 {
-    return kind_of(to) == TARGET_TABLE ? &prog->tables.at[id_of(to)] : NULL;
+    return kind_of(to) == TARGET_TABLE ? &prog->tables.at[id_of(to)] : nullptr;
 }
 
 static inline const struct place *target_place(const struct program *prog, target to)
 {
-    return kind_of(to) == TARGET_PLACE ? interned(&prog->places, id_of(to))->key : NULL;
+    return kind_of(to) == TARGET_PLACE ? interned(&prog->places, id_of(to))->key : nullptr;
 }
 
 /* Valid until the next new form. */
@@ -246,7 +246,7 @@ static inline void prefetch_function(const struct program *prog, const struct fu
 
 static inline struct insn *last_insn(const struct block *block)
 {
-    return block->count ? &block->insns[block->count - 1] : NULL;
+    return block->count ? &block->insns[block->count - 1] : nullptr;
 }
 
 static inline bool is_generated(const struct function *function)
@@ -302,10 +302,10 @@ struct block *last_block(const struct function *function);
 static inline struct block *fall_through(const struct program *prog, const struct block *block)
 {
     if (block->is_dead_end || block->is_data || (block->count && gist_of(prog, last_insn(block)).is_terminator))
-        return NULL;
+        return nullptr;
     if (block->next)
         return block->next;
-    return block->function->falls_through ? block->function->next->first : NULL;
+    return block->function->falls_through ? block->function->next->first : nullptr;
 }
 
 /* Where things are now: in the input until layout runs, and then in the output. */

@@ -2,8 +2,8 @@
 #include "ir/print.h"
 
 #include "arch.h"
-#include "support/diag.h"
 #include "ir/unwind.h"
+#include "support/diag.h"
 
 #include <capstone.h>
 #include <inttypes.h>

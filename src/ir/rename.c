@@ -2,7 +2,7 @@
 
 #include "arch.h"
 
-struct renaming no_renaming(void)
+struct renaming no_renaming()
 {
     struct renaming renaming;
     for (unsigned reg = 0; reg < MAX_REGS; reg++)

@@ -8,7 +8,7 @@ struct renaming {
     u8 to[MAX_REGS];
 };
 
-struct renaming no_renaming(void);
+struct renaming no_renaming();
 
 /* A register that the form both reads and writes in one operand must have the same new name in both. */
 u32 rename_apart(struct program *prog, u32 form, const struct renaming *reads, const struct renaming *writes);

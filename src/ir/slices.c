@@ -44,9 +44,11 @@ struct filter {
 static void filter_slice(void *context, const struct slice *slice)
 {
     const struct filter *filter = context;
-    block_vec passed = { 0 };
-    for_each_function_in(function, slice) for_each_block(block, function) if (filter->test(filter->context, block))
-        push(&passed, block);
+    block_vec passed = {};
+    for_each_function_in(function, slice)
+        for_each_block(block, function)
+            if (filter->test(filter->context, block))
+                push(&passed, block);
     filter->by_slice[slice->index] = passed;
 }
 
@@ -54,7 +56,7 @@ block_vec blocks_where(const struct program *prog, bool (*test)(const void *cont
                        const void *context)
 {
     struct filter filter = { test, context, allocate(slice_limit(prog), sizeof(block_vec)) };
-    block_vec all = { 0 };
+    block_vec all = {};
     for_each_slice(prog, filter_slice, &filter);
     for (block_vec *passed = filter.by_slice; passed < filter.by_slice + slice_limit(prog); passed++) {
         push_all(&all, passed);

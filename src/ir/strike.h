@@ -5,7 +5,7 @@
 
 static inline void strike_out(struct insn *insn)
 {
-    *insn = (struct insn){ 0 };
+    *insn = (struct insn){};
 }
 
 static inline void remove_struck(struct block *block)

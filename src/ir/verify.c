@@ -1,8 +1,8 @@
 /* The rules of the IR. */
 #include "ir/ir.h"
+#include "ir/unwind.h"
 #include "support/bitset.h"
 #include "support/diag.h"
-#include "ir/unwind.h"
 
 struct verifier {
     const struct program *prog;
@@ -15,7 +15,7 @@ static void require(const struct verifier *v, bool holds, const char *rule)
 {
     if (holds)
         return;
-    const char *name = v->block ? v->block->function->name : NULL;
+    const char *name = v->block ? v->block->function->name : nullptr;
     warn("internal error after %s, in block %u of %s: %s", v->after, v->block ? v->block->id : 0,
          name ? name : "(no name)", rule);
     abort();
@@ -75,7 +75,7 @@ void verify_program(const struct program *prog, const char *after)
     }
     for_each_function(function, prog)
         verify_function(&v, function);
-    v.block = NULL;
+    v.block = nullptr;
     for_each(ref, &prog->data_refs)
         verify_target(&v, ref->target);
     verify_target(&v, prog->entry);

@@ -99,7 +99,7 @@ static u64 *find_short_links(const struct program *prog)
     for_each_function(function, prog)
         for (const struct block *block = function->first; block && prog->arch->resize_jump; block = block->next) {
             const struct insn *jump = last_insn(block);
-            const struct block *to = jump ? branch_target(prog, jump) : NULL;
+            const struct block *to = jump ? branch_target(prog, jump) : nullptr;
             if (!to || to->function == function || to->function->section != function->section ||
                 field_of(prog->arch, form_of(prog, jump)->field)->reach >= prog->arch->branch_reach)
                 continue;

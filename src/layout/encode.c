@@ -61,8 +61,7 @@ static void fill_after(const struct program *prog, const struct block *block)
 static void encode_slice(void *context, const struct slice *slice)
 {
     struct encoder *e = context;
-    for_each_function_in(function, slice)
-    {
+    for_each_function_in(function, slice) {
         prefetch_function(e->prog, function);
         for_each_block(block, function) {
             if (!encode_block(e->prog, block, e->used_tables))
@@ -74,7 +73,7 @@ static void encode_slice(void *context, const struct slice *slice)
 
 static bool encode_code(struct program *prog, u64 *used_tables)
 {
-    struct section *section = NULL;
+    struct section *section = nullptr;
     for_each_function(function, prog) {
         if (function->section == section)
             continue;
@@ -128,7 +127,7 @@ void write_packed_relocs(struct program *prog)
     struct section *table = section_with_role(&prog->elf, SECTION_RELR);
     if (!table)
         return;
-    vec(u64) words = { 0 };
+    vec(u64) words = {};
     for_each(place, &prog->packed_relocs)
         push(&words, place_address(prog, *place));
     sort(&words, compare_u64);

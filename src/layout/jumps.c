@@ -30,7 +30,7 @@ static bool start_short(struct program *prog, const struct block *block)
 
 static void place_blocks(const struct program *prog, const sized_vec *blocks)
 {
-    const struct section *section = NULL;
+    const struct section *section = nullptr;
     u64 cursor = 0;
     for_each(sized, blocks) {
         struct block *block = sized->block;
@@ -45,7 +45,7 @@ static bool grow_jumps(struct program *prog, sized_vec *blocks)
 {
     bool has_grown = false;
     for_each(sized, blocks) {
-        struct insn *jump = sized->may_grow ? last_insn(sized->block) : NULL;
+        struct insn *jump = sized->may_grow ? last_insn(sized->block) : nullptr;
         if (!jump ||
             jump_reaches(prog, jump->form, sized->block->address + sized->size, address_of(prog, jump->target)))
             continue;
@@ -62,7 +62,7 @@ void size_jumps(struct program *prog)
 {
     /* Each round of a long cascade would cost a walk over the program. Layout mends what is left. */
     enum { MOST_ROUNDS = 16 };
-    sized_vec blocks = { 0 };
+    sized_vec blocks = {};
     if (!prog->arch->resize_jump)
         return;
     for_each_function(function, prog)

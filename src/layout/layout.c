@@ -79,7 +79,7 @@ static bool has_grown(const struct plan *plan)
 static const char *try_layout(struct program *prog, bool closes_relro)
 {
     struct plan plan = { .prog = prog };
-    const char *failure = NULL;
+    const char *failure = nullptr;
     plan_segments(&plan, closes_relro);
     if (!settle(&plan) || !encode_program(prog))
         failure = "an address would be out of reach";

@@ -11,7 +11,7 @@ const struct span *first_span(const struct address_map *map, struct range input)
         else
             high = middle;
     }
-    return low < map->spans.count ? next_span(map, input, &map->spans.at[low]) : NULL;
+    return low < map->spans.count ? next_span(map, input, &map->spans.at[low]) : nullptr;
 }
 
 const struct span *next_span(const struct address_map *map, struct range input, const struct span *from)
@@ -19,7 +19,7 @@ const struct span *next_span(const struct address_map *map, struct range input, 
     for (; from <= &last_of(&map->spans) && from->input.start < input.end; from++)
         if (from->input.end > input.start)
             return from;
-    return NULL;
+    return nullptr;
 }
 
 struct range span_share(const struct address_map *map, const struct span *span, struct range input)
@@ -106,7 +106,7 @@ u64 map_address(const struct address_map *map, u64 address)
     /* Only its symbol knows where a folded function went. */
     const struct moved_symbol *symbol =
         map->symbols.count ? bsearch(&address, map->symbols.at, map->symbols.count, sizeof *symbol, compare_with_symbol)
-                           : NULL;
+                           : nullptr;
     return symbol ? symbol->to : map_insn(map, address);
 }
 

@@ -84,7 +84,7 @@ static inline bool in_range(struct range range, u64 address)
 
 static inline const struct stand_in *stand_in_of(const struct address_map *map, const struct span *span)
 {
-    return span->stand_in ? &map->stand_ins.at[span->stand_in] : NULL;
+    return span->stand_in ? &map->stand_ins.at[span->stand_in] : nullptr;
 }
 
 /* map_text.c */

@@ -34,7 +34,7 @@ static const struct section *section_of_origin(const struct builder *b, u32 orig
     for_each(section, &b->prog->elf.sections)
         if (section->role == SECTION_CODE && origin - section->in.sh_offset < section->in.sh_size)
             return section;
-    return NULL;
+    return nullptr;
 }
 
 /* Where the input has the instruction. */
@@ -42,7 +42,7 @@ static struct range input_of(const struct builder *b, u32 origin)
 {
     const struct section *section = section_of_origin(b, origin);
     if (!section)
-        return (struct range){ 0 };
+        return (struct range){};
     u8 field;
     u64 start = section->in.sh_addr + origin - section->in.sh_offset;
     return (struct range){ start, start + b->prog->arch->measure(b->prog->elf.image + origin,
@@ -120,7 +120,7 @@ static void add_step(struct builder *b, const struct step *step, const struct fo
         add_stand_in(b, span, describe_stand_in(b, step, form));
         return;
     }
-    struct span *last = b->map->spans.count ? &last_of(&b->map->spans) : NULL;
+    struct span *last = b->map->spans.count ? &last_of(&b->map->spans) : nullptr;
     b->site = step->origin;
     if (last && !last->stand_in && last->function == span.function && last->has_stale_memory == span.has_stale_memory &&
         last->input.end == step->origin && last->address + last->size == address) {
@@ -205,7 +205,7 @@ static void add_symbols(struct address_map *map)
 void build_address_map(struct address_map *map, const struct program *prog)
 {
     *map = (struct address_map){ .prog = prog };
-    push(&map->stand_ins, (struct stand_in){ 0 });
+    push(&map->stand_ins, (struct stand_in){});
     struct builder b = { .map = map, .prog = prog };
     for_each_function(function, prog) {
         b.function = function;

@@ -14,7 +14,7 @@ typedef vec(struct line) line_vec;
 
 static void add_line(line_vec *lines, struct line line)
 {
-    struct line *last = lines->count ? &last_of(lines) : NULL;
+    struct line *last = lines->count ? &last_of(lines) : nullptr;
     bool continues = last && last->kind == line.kind && last->name == line.name &&
                      last->address + last->size == line.address && last->origin + last->size == line.origin;
     if (continues && strcmp(line.kind, "code") == 0)
@@ -62,7 +62,7 @@ static int text_of(line_vec lines)
 
 int address_map_text(const struct address_map *map)
 {
-    line_vec lines = { 0 };
+    line_vec lines = {};
     for_each(span, &map->spans)
         add_line(&lines, line_for(map, span));
     for_each(code, &map->prog->shared)
@@ -77,7 +77,7 @@ int address_map_text(const struct address_map *map)
 
 int unmoved_map_text(const struct elf_file *elf)
 {
-    line_vec lines = { 0 };
+    line_vec lines = {};
     for_each(section, &elf->sections) {
         const Elf64_Shdr *in = &section->in;
         if (occupies_memory(section))

@@ -2,8 +2,8 @@
 #include "analysis/graph.h"
 #include "arch.h"
 #include "ir/slices.h"
-#include "layout/plan.h"
 #include "ir/unwind.h"
+#include "layout/plan.h"
 
 /* Leaves room for a little growth, and for the pages that may come between segments. */
 static u64 safe_distance(const struct program *prog, unsigned reach, bool crosses_segments)
@@ -74,7 +74,7 @@ bool is_all_near(const struct program *prog, unsigned reach)
 /* Ends the block after instruction `index`, and returns what control runs on into. */
 static struct block *block_after(struct program *prog, struct block *block, u32 index)
 {
-    struct block *next = index + 1 < block->count ? NULL : fall_through(prog, block);
+    struct block *next = index + 1 < block->count ? nullptr : fall_through(prog, block);
     if (next)
         return next;
     bool is_last = index + 1 == block->count;

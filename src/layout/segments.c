@@ -57,7 +57,7 @@ static struct section *relro_padding(struct plan *plan, bool is_wanted)
     if (padding && padding->index >= elf->header.e_shnum && !is_wanted)
         padding->role = SECTION_REMOVED;
     if (padding || !is_wanted || !plan->last_relro)
-        return padding && !is_dropped(padding) ? padding : NULL;
+        return padding && !is_dropped(padding) ? padding : nullptr;
     Elf64_Shdr header = { .sh_type = SHT_NOBITS,
                           .sh_flags = SHF_ALLOC | SHF_WRITE,
                           .sh_addralign = 1,
@@ -222,7 +222,7 @@ static const struct section *first_covered(const struct plan *plan, const Elf64_
         if (is_right_kind && section->in.sh_size && section->in.sh_addr - segment->p_vaddr < segment->p_memsz)
             return section;
     }
-    return NULL;
+    return nullptr;
 }
 
 static void cover_relro(const struct plan *plan, Elf64_Phdr *relro)

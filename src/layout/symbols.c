@@ -82,7 +82,7 @@ static void add_mapping_symbols(struct writer *w)
 {
     const struct arch *arch = w->prog->arch;
     u32 code = write_string(w->names, arch->code_mark), data = write_string(w->names, arch->data_mark);
-    const struct block *previous = NULL;
+    const struct block *previous = nullptr;
     for_each_function(function, w->prog)
         for_each_block(block, function) {
             if (!block->count)
@@ -100,7 +100,7 @@ static u64 first_free_number(const struct symbol_table *table)
     for_each(symbol, table) {
         const char *name = symbol_name(table, symbol);
         if (has_prefix(name, OUTLINED_PREFIX))
-            number = MAX(number, (u64)(u32)strtoul(name + strlen(OUTLINED_PREFIX), NULL, 10) + 1);
+            number = MAX(number, (u64)(u32)strtoul(name + strlen(OUTLINED_PREFIX), nullptr, 10) + 1);
     }
     return number;
 }
@@ -164,7 +164,7 @@ static void write_symtab(struct writer *w)
     w->symbols = &table->section->output;
     w->names = &table->strings->output;
     write_bytes(w->names, table->strings->bytes, table->strings->in.sh_size);
-    write_symbol(w->symbols, (Elf64_Sym){ 0 });
+    write_symbol(w->symbols, (Elf64_Sym){});
     if (prog->keeps_relocations)
         add_section_symbols(w);
     if (prog->arch->code_mark)

@@ -29,7 +29,7 @@ void part_address_pairs(struct program *prog)
 {
     u64 *labels = find_labels(prog);
     struct emitter nop = { .prog = prog };
-    struct block *before = NULL;
+    struct block *before = nullptr;
     bool is_entered = false;
     for_each_function(function, prog)
         for_each_block(block, function) {

@@ -46,7 +46,7 @@ static void apply_changes(struct lifter *l, const struct fde *fde, const change_
 void read_unwind_data(struct lifter *l)
 {
     struct program *prog = l->prog;
-    change_vec changes = { 0 };
+    change_vec changes = {};
     for_each(fde, &l->frames.fdes) {
         struct piece *piece = piece_of(l, target_insn(l, address_target(l, fde->start)));
         read_rows(prog, &l->frames, fde, &changes);

@@ -19,7 +19,7 @@ struct distance *distance_at(const struct lifter *l, u64 address)
 {
     struct distance key = { .address = address };
     return l->distances.count ? bsearch(&key, l->distances.at, l->distances.count, sizeof key, compare_distances)
-                              : NULL;
+                              : nullptr;
 }
 
 static void mark_table_entries(struct lifter *l)

@@ -105,7 +105,7 @@ static void adopt_table(struct flow *f, u32 jump, const struct switch_shape *sha
     u32 start = find_interned(&f->boundaries.tables, &address, sizeof address);
     extend(&f->table_ids, start + 1);
     if (!f->table_ids.at[start]) {
-        push(&l->prog->tables, (struct jump_table){ 0 });
+        push(&l->prog->tables, (struct jump_table){});
         f->table_ids.at[start] = l->prog->tables.count;
     }
     l->insns.at[jump].target = make_target(TARGET_TABLE, f->table_ids.at[start] - 1);
@@ -141,7 +141,7 @@ static void follow_tables(struct flow *f)
 static void drop_hopeful_table(struct flow *f, u32 jump, struct jump_table *adopted)
 {
     struct switch_shape shape;
-    struct jump_table table = { 0 };
+    struct jump_table table = {};
     f->boundaries.is_hopeful = true;
     if (read_switch(f->l, &f->boundaries, jump, &shape, &table) && covers(adopted, &table))
         adopted->targets.count = 0;
@@ -154,7 +154,7 @@ static void check_tables(struct flow *f)
     struct lifter *l = f->l;
     f->boundaries.is_hopeful = false;
     for_each(jump, &l->indirect_jumps) {
-        struct jump_table *adopted = target_table(l->prog, l->insns.at[*jump].target), table = { 0 };
+        struct jump_table *adopted = target_table(l->prog, l->insns.at[*jump].target), table = {};
         struct switch_shape shape;
         if (!adopted)
             continue;
@@ -171,7 +171,7 @@ static void check_tables(struct flow *f)
 
 static bool is_ordinary_data(const struct section *section)
 {
-    static const char *const names[] = { ".rodata*", ".data*", ".sdata*", ".ldata*", ".lrodata*", ".tdata*", NULL };
+    static const char *const names[] = { ".rodata*", ".data*", ".sdata*", ".ldata*", ".lrodata*", ".tdata*", nullptr };
     return matches_any(section->name, names);
 }
 

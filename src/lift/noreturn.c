@@ -23,11 +23,11 @@ static const char *const never_return[] = { "abort",
                                             "__cxa_throw_bad_array_new_length",
                                             "_ZSt9terminatev",
                                             "_ZSt[0-9][0-9]__throw_*",
-                                            NULL };
+                                            nullptr };
 
 /* Generous, since a wrong match costs only a few bytes. */
-static const char *const return_twice[] = { "*setjmp*", "*vfork*", "*[tp]context*", "*savectx*", "*clone*",
-                                            "syscall",  NULL };
+static const char *const return_twice[] = { "*setjmp*", "*vfork*", "*[tp]context*", "*savectx*",
+                                            "*clone*",  "syscall", nullptr };
 
 bool may_return_twice(const char *name)
 {
@@ -37,14 +37,14 @@ bool may_return_twice(const char *name)
 static const char *import_in(const struct lifter *l, u64 slot)
 {
     u32 id = find_interned(&l->word_ids, &slot, sizeof slot);
-    return id ? l->words.at[id - 1].import : NULL;
+    return id ? l->words.at[id - 1].import : nullptr;
 }
 
 static const char *import_loaded_by(const struct lifter *l, u32 insn)
 {
     target slot = l->insns.at[insn].target;
     if (kind_of(slot) != TARGET_PLACE || !(form_at(l, insn)->flags & FORM_LOADS))
-        return NULL;
+        return nullptr;
     return import_in(l, input_address(l, slot));
 }
 

@@ -38,7 +38,7 @@ static extent_vec declared_extents(const struct lifter *l)
 {
     const struct program *prog = l->prog;
     const struct symbol_table *table = &prog->elf.symtab;
-    extent_vec extents = { 0 };
+    extent_vec extents = {};
     for (u32 i = 1; i < table->count; i++) {
         const Elf64_Sym *symbol = &table->at[i];
         int type = ELF64_ST_TYPE(symbol->st_info);
@@ -121,7 +121,7 @@ static void cut_instructions(struct lifter *l, u32 origin, u32 declared_end, u32
 
 static void cut_section(struct lifter *l, struct section *section, const struct extent *next, const struct extent *stop)
 {
-    static const char *const plt_names[] = { ".plt", ".plt.*", ".iplt", NULL };
+    static const char *const plt_names[] = { ".plt", ".plt.*", ".iplt", nullptr };
     u32 origin = section->in.sh_offset, section_end = origin + section->in.sh_size;
     if (matches_any(section->name, plt_names)) {
         struct piece *piece = begin_piece(l, section);
@@ -172,7 +172,7 @@ static void read_mapping_symbols(struct lifter *l)
 {
     const struct program *prog = l->prog;
     const struct symbol_table *table = &prog->elf.symtab;
-    extent_vec extents = { 0 };
+    extent_vec extents = {};
     for (u32 i = 1; i < table->count; i++) {
         const char *name = symbol_name(table, &table->at[i]);
         struct extent extent;

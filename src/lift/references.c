@@ -34,7 +34,7 @@ struct reading {
     vec(struct waiting) waiting;
 };
 
-static _Noreturn void mismatch(const struct reloc *r)
+[[noreturn]] static void mismatch(const struct reloc *r)
 {
     refuse("relocation type %u at %#llx in %s does not describe the bytes there; link with GNU ld, lld or mold, and "
            "run pleat before any other tool",
@@ -139,7 +139,7 @@ static void read_slot(struct lifter *l, const Elf64_Rela *rela, u64 address)
 static target resolve(struct lifter *l, const Elf64_Rela *rela, enum reloc_role role, u64 address)
 {
     /* Some linkers make an instruction name the symbol, or its PLT entry, and leave the relocation as it was. */
-    const struct section *section = role == RELOC_SLOT ? section_at(&l->prog->elf, address) : NULL;
+    const struct section *section = role == RELOC_SLOT ? section_at(&l->prog->elf, address) : nullptr;
     if (role == RELOC_SLOT && (address == named_address(l, rela) || (section && section->role == SECTION_CODE)))
         role = RELOC_DIRECT;
     if (role == RELOC_SLOT)

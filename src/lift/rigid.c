@@ -30,7 +30,7 @@ static bool switches_stacks(const struct program *prog, const struct form *form,
     if (form->kind != INSN_PLAIN || !has_reg(form->writes, arch->stack_pointer) || form->flags & FORM_UNKNOWN ||
         any_reg(form->reads & (reg_bit(arch->stack_pointer) | reg_bit(arch->semantics->frame_pointer))))
         return false;
-    const struct row *row = row_id ? row_of(prog, row_id) : NULL;
+    const struct row *row = row_id ? row_of(prog, row_id) : nullptr;
     return form->flags & FORM_LOADS || !row ||
            (!row->cfa_expression && arch->column_register(row->cfa_column) == arch->stack_pointer);
 }
@@ -74,12 +74,12 @@ static const struct place *array_of(const struct lifter *l, u32 jump)
 {
     const struct place *place = target_place(l->prog, l->insns.at[jump].target);
     bool is_constant = place && !(l->prog->elf.sections.at[place->section].in.sh_flags & SHF_WRITE);
-    return is_constant && (form_at(l, jump)->flags & FORM_INDEXED) ? place : NULL;
+    return is_constant && (form_at(l, jump)->flags & FORM_INDEXED) ? place : nullptr;
 }
 
 static target add_label_table(struct lifter *l, const struct piece *piece, const struct place *at)
 {
-    struct jump_table table = { .at = at ? *at : (struct place){ 0 } };
+    struct jump_table table = { .at = at ? *at : (struct place){} };
     for (u32 insn = piece->first; insn < piece->end; insn++)
         if (has_mark(l, insn, MARK_GOTO_LABEL))
             push(&table.targets, make_target(TARGET_ORIGIN, l->insns.at[insn].origin));
@@ -93,7 +93,7 @@ static void make_label_tables(struct lifter *l, const struct piece *piece, const
     for_each(jump, &survey->jumps) {
         const struct place *array = array_of(l, *jump);
         if (!array && !shared)
-            shared = add_label_table(l, piece, NULL);
+            shared = add_label_table(l, piece, nullptr);
         l->insns.at[*jump].target = array ? add_label_table(l, piece, array) : shared;
     }
 }
@@ -159,7 +159,7 @@ static bool is_bare_jump(const struct lifter *l, const struct piece *piece)
 
 static void check_piece(struct lifter *l, struct piece *piece)
 {
-    struct survey survey = { 0 };
+    struct survey survey = {};
     for (u32 insn = piece->first; insn < piece->end; insn++)
         check_insn(l, piece, insn, &survey);
     check_jumps(l, piece, &survey);
@@ -227,7 +227,7 @@ static void keep_patch_site(struct lifter *l, u32 insn)
 static void check_patch_tables(struct lifter *l)
 {
     static const char *const names[] = { "__patchable_function_entries", "__mcount_loc", "xray_*", ".note.stapsdt",
-                                         NULL };
+                                         nullptr };
     const struct elf_file *elf = &l->prog->elf;
     bool *is_patch_table = allocate(elf->sections.count, sizeof *is_patch_table);
     for_each(section, &elf->sections)

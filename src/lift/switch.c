@@ -162,6 +162,6 @@ bool read_switch(struct lifter *l, struct boundaries *boundaries, u32 jump, stru
     if (is_certain && table->targets.count)
         return true;
     free(table->targets.at);
-    *table = (struct jump_table){ 0 };
+    *table = (struct jump_table){};
     return false;
 }

@@ -20,7 +20,7 @@ struct place symbol_place(const struct program *prog, const struct symbol_table 
         return value ? input_place(prog, value) : fixed;
 
     if (symbol->st_shndx >= SHN_LORESERVE) {
-        static const char *const mislabelled[] = { "_DYNAMIC", "_GLOBAL_OFFSET_TABLE_", "__GNU_EH_FRAME_HDR", NULL };
+        static const char *const mislabelled[] = { "_DYNAMIC", "_GLOBAL_OFFSET_TABLE_", "__GNU_EH_FRAME_HDR", nullptr };
         bool is_address =
             ELF64_ST_TYPE(symbol->st_info) != STT_FILE && matches_any(symbol_name(table, symbol), mislabelled);
         return is_address && !is_unlinked(&prog->elf) ? input_place(prog, value) : fixed;

@@ -6,7 +6,7 @@
 #include "object/words.h"
 #include "support/diag.h"
 
-static _Noreturn void cannot_follow(const Elf64_Rela *rela, const struct section *section)
+[[noreturn]] static void cannot_follow(const Elf64_Rela *rela, const struct section *section)
 {
     refuse("cannot follow relocation type %u in %s; link it with -Wl,--emit-relocs, and name the result",
            (unsigned)ELF64_R_TYPE(rela->r_info), section->name);
@@ -52,7 +52,7 @@ static const char *why_rigid(const struct lifter *l, const Elf64_Rela *rela, str
         return "counts on where the linker puts it";
     if (use.role == RELOC_BRANCH && symbol->st_shndx == SHN_UNDEF && ELF64_ST_BIND(symbol->st_info) == STB_WEAK)
         return "the linker may rewrite it";
-    return may_return_twice(symbol_name(&prog->elf.symtab, symbol)) ? "calls a function that returns twice" : NULL;
+    return may_return_twice(symbol_name(&prog->elf.symtab, symbol)) ? "calls a function that returns twice" : nullptr;
 }
 
 static bool is_pinned(struct lifter *l, u32 insn)

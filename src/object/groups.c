@@ -5,7 +5,7 @@
 
 enum { SHT_LLVM_SIGNIFICANT_SYMBOLS = 0x6fff4c03 };
 
-static _Noreturn void damaged(const struct section *section)
+[[noreturn]] static void damaged(const struct section *section)
 {
     refuse("truncated or damaged: %s names what is not there; compile it again", section->name);
 }

@@ -223,13 +223,13 @@ static void copy_model(struct relocator *r, const struct section *section, const
 static const struct model *model_like(const struct relocator *r, struct likeness likeness)
 {
     u32 id = find_interned(&r->likeness_ids, &likeness, sizeof likeness);
-    return id ? &r->models.at[r->likenesses.at[id - 1]] : NULL;
+    return id ? &r->models.at[r->likenesses.at[id - 1]] : nullptr;
 }
 
 static const struct model *equal_model(const struct relocator *r, const struct insn *insn)
 {
     const struct model *own =
-        r->models.count ? bsearch(&insn->origin, r->models.at, r->models.count, sizeof *own, compare_u32) : NULL;
+        r->models.count ? bsearch(&insn->origin, r->models.at, r->models.count, sizeof *own, compare_u32) : nullptr;
     if (own && own->form == insn->form && own->target == insn->target)
         return own;
     return model_like(r, (struct likeness){ insn->form, form_of(r->prog, insn)->field, insn->target });
@@ -240,7 +240,7 @@ static void relocate_changed(struct relocator *r, const struct section *section,
     const struct program *prog = r->prog;
     const struct form *form = form_of(prog, insn);
     const struct model *model = model_like(r, (struct likeness){ 0, form->field, insn->target });
-    const Elf64_Rela *old = model ? &r->relas.at[model->first] : NULL;
+    const Elf64_Rela *old = model ? &r->relas.at[model->first] : nullptr;
     struct new_reloc new = prog->arch->reloc_for(form, old ? ELF64_R_TYPE(old->r_info) : 0);
     const struct place *place = target_place(prog, insn->target);
     bool is_external = place && &prog->elf.sections.at[place->section] == prog->elf.externals;
@@ -276,7 +276,7 @@ static void relocate_block(struct relocator *r, const struct block *block)
         else if (form_of(prog, insn)->field && !is_local && r->tables[section->index])
             relocate_changed(r, section, insn, address);
         else if (form_of(prog, insn)->field && !is_local && is_unlinked(&prog->elf))
-            add_rela(r, section, address, 0, (struct reference){ 0 });
+            add_rela(r, section, address, 0, (struct reference){});
         address += form_of(prog, insn)->size;
     }
 }
@@ -287,13 +287,13 @@ static void relocate_copied(struct relocator *r, const struct section *section, 
     bool is_plain = section->bytes && !(section->in.sh_flags & SHF_COMPRESSED) && !has_prefix(section->name, ".zdebug");
     for_each(rela, &relocations) {
         u64 offset = rela->r_offset - section->in.sh_addr;
-        struct reloc_use use = use_in(r->prog, ELF64_R_TYPE(rela->r_info), NULL, 0, 0);
+        struct reloc_use use = use_in(r->prog, ELF64_R_TYPE(rela->r_info), nullptr, 0, 0);
         if (!is_plain || !is_word_field(use.field) || offset > section->size ||
             word_size(use.field) > section->size - offset)
             use.field = FIELD_NONE;
         if (ELF64_R_SYM(rela->r_info) < r->prog->elf.symtab.count)
             move_word(r, section, rela, use,
-                      (struct spot){ use.field ? section->bytes + offset : NULL, 0, section->address + offset, 0,
+                      (struct spot){ use.field ? section->bytes + offset : nullptr, 0, section->address + offset, 0,
                                      r->prog->elf.big_endian });
     }
 }

@@ -21,10 +21,10 @@ static struct block *skip_empty(const struct program *prog, struct block *block)
 static struct block *passes_on_to(const struct program *prog, const struct block *block)
 {
     if (block->function->rigid || !block->count)
-        return NULL;
+        return nullptr;
     if (gist_of(prog, block->insns).kind == INSN_JUMP && gist_of(prog, block->insns).is_terminator)
         return branch_target(prog, block->insns);
-    return prog->arch->veneer_target ? target_block(prog, prog->arch->veneer_target(prog, block)) : NULL;
+    return prog->arch->veneer_target ? target_block(prog, prog->arch->veneer_target(prog, block)) : nullptr;
 }
 
 static bool can_branch_to(const struct program *prog, const struct block *from, const struct insn *insn,
@@ -39,7 +39,7 @@ static bool can_branch_to(const struct program *prog, const struct block *from, 
 static void thread_branch(struct pass_run *run, const struct block *block, struct insn *insn)
 {
     struct program *prog = run->prog;
-    struct block *to = branch_target(prog, insn), *best = NULL;
+    struct block *to = branch_target(prog, insn), *best = nullptr;
     for (int hops = 0; to && hops < MOST_HOPS; hops++) {
         to = passes_on_to(prog, skip_empty(prog, to));
         if (to && can_branch_to(prog, block, insn, to))
@@ -58,7 +58,7 @@ static bool is_plain_jump(const struct program *prog, const struct insn *insn)
 /* The first instruction after the block, if nothing but that block's last lies between. */
 static const struct block *next_in_memory(const struct program *prog, const struct block *block)
 {
-    return block->next && !block->next->is_data ? skip_empty(prog, block->next) : NULL;
+    return block->next && !block->next->is_data ? skip_empty(prog, block->next) : nullptr;
 }
 
 static void shorten_branch(struct pass_run *run, struct block *block, const u64 *labels)
@@ -100,14 +100,14 @@ struct survey {
 static void survey_slice(void *context, const struct slice *slice)
 {
     const struct survey *s = context;
-    for_each_function_in(function, slice) for_each_block(block, function)
-    {
-        bool passes_on = !block->count || passes_on_to(s->prog, block);
-        if (passes_on)
-            set_shared_bit(s->passes_on, block->id);
-        if (!passes_on || !is_leftover(block))
-            set_shared_bit(s->stays, block->id);
-    }
+    for_each_function_in(function, slice)
+        for_each_block(block, function) {
+            bool passes_on = !block->count || passes_on_to(s->prog, block);
+            if (passes_on)
+                set_shared_bit(s->passes_on, block->id);
+            if (!passes_on || !is_leftover(block))
+                set_shared_bit(s->stays, block->id);
+        }
 }
 
 static bool can_thread(const struct survey *s, const struct insn *insn)
@@ -164,6 +164,6 @@ void shorten_branches(struct pass_run *run)
 
 void tidy_branches(struct program *prog)
 {
-    struct tally uncounted = { 0 };
+    struct tally uncounted = {};
     shorten_branches(&(struct pass_run){ .prog = prog, .changes_left = UINT64_MAX, .tally = &uncounted });
 }

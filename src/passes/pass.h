@@ -31,7 +31,7 @@ struct pass_run {
 struct pass {
     const char *name, *summary;
     void (*run)(struct pass_run *run);
-    bool shares_liveness; /* It leaves `run->liveness` safe to use, or drops it. */
+    bool shares_liveness;                  /* It leaves `run->liveness` safe to use, or drops it. */
     void (*prepare)(struct pass_run *run); /* Optional. Runs before all passes, and counts as part of this one. */
 };
 

@@ -28,7 +28,7 @@ const char *default_pipeline(bool smallest)
 /* A pass is not listed until it is known to take a slot for an unknown address, and to keep sections apart. */
 static bool suits_objects(const struct pass *pass)
 {
-    static const char *const names[] = { "relax", "prune", "fold", "outline", "licm", "sink", "early-exit", NULL };
+    static const char *const names[] = { "relax", "prune", "fold", "outline", "licm", "sink", "early-exit", nullptr };
     return matches_any(pass->name, names);
 }
 
@@ -63,7 +63,7 @@ void drop_liveness(struct pass_run *run)
 {
     if (run->liveness)
         free_liveness(run->liveness);
-    run->liveness = NULL;
+    run->liveness = nullptr;
 }
 
 static struct tally *tally_for(tally_vec *tallies, const struct pass *pass)
@@ -106,9 +106,9 @@ static void run_step(struct pass_run *run, void (*step)(struct pass_run *run), u
 
 tally_vec run_passes(struct program *prog, const struct options *options)
 {
-    tally_vec tallies = { 0 };
+    tally_vec tallies = {};
     struct pass_run run = { .prog = prog, .smallest = options->smallest, .changes_left = options->limit };
-    u64 *size = options->stats || options->reports.count ? &(u64){ code_size(prog) } : NULL;
+    u64 *size = options->stats || options->reports.count ? &(u64){ code_size(prog) } : nullptr;
     set_progress("heat");
     if (!options->smallest || options->profile)
         estimate_heat(prog, options->heat);

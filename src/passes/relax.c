@@ -12,9 +12,9 @@
 #include "arch.h"
 #include "check/check.h"
 #include "ir/slices.h"
+#include "ir/unwind.h"
 #include "layout/layout.h"
 #include "passes/tidy.h"
-#include "ir/unwind.h"
 
 static bool is_high_part(const struct program *prog, struct gist gist)
 {
@@ -78,7 +78,7 @@ static void shorten_addresses(struct pass_run *run)
         return;
     block_vec blocks = blocks_where(run->prog, has_high_part, run->prog);
     for_each(block, &blocks)
-        delete_unused_parts(run, NULL, *block);
+        delete_unused_parts(run, nullptr, *block);
 
     u64 deleted = run->tally->changes - before - shortened;
     if (blocks.count && shortened >= deleted + run->prog->blocks.count / BLOCKS_FOR_ONE) {
@@ -92,7 +92,7 @@ static void shorten_addresses(struct pass_run *run)
 
 static bool is_needed_nop(const struct program *prog, const struct block *block, u32 kept, u32 index)
 {
-    const struct insn *before = kept ? &block->insns[kept - 1] : NULL;
+    const struct insn *before = kept ? &block->insns[kept - 1] : nullptr;
     return before && index + 1 < block->count && prog->arch->must_separate &&
            prog->arch->must_separate(form_of(prog, before), form_of(prog, &block->insns[index + 1]));
 }

@@ -56,7 +56,7 @@ void join_blocks(struct program *prog)
 
 void remove_blocks(struct program *prog, const u64 *kept)
 {
-    struct function *previous = NULL;
+    struct function *previous = nullptr;
     for (struct function **link = &prog->functions, *function; (function = *link);) {
         for (struct block **at = &function->first; *at;)
             if (test_bit(kept, (*at)->id))

@@ -64,13 +64,13 @@ static const struct code_symbol *symbol_named(const struct profile *p, char *nam
     for (; symbol < end && strcmp(symbol->name, name) == 0; symbol++)
         if (!number == !symbol->file && (file == number || strcmp(symbol->file, file + 1) == 0) && !--wanted)
             return symbol;
-    return NULL;
+    return nullptr;
 }
 
 /* BOLT makes up names for code that has none. */
 static bool is_made_up(const char *name)
 {
-    static const char *const patterns[] = { "*@PLT*", "__BOLT_*", "__ENTRY_*", NULL };
+    static const char *const patterns[] = { "*@PLT*", "__BOLT_*", "__ENTRY_*", nullptr };
     return matches_any(name, patterns);
 }
 
@@ -78,11 +78,11 @@ static bool is_made_up(const char *name)
 static const struct insn *locate(struct profile *p, const struct named_place *place)
 {
     if (place->kind == IN_OTHER_FILE || is_made_up(place->name))
-        return NULL;
+        return nullptr;
     const struct code_symbol *symbol = symbol_named(p, place->name);
     bool is_inside = symbol && (!symbol->size || place->offset < symbol->size);
-    const struct insn *insn = is_inside ? insn_holding(p, symbol->origin + place->offset) : NULL;
-    return judge_record(p, is_inside && (!insn || insn->origin == symbol->origin + place->offset)) ? insn : NULL;
+    const struct insn *insn = is_inside ? insn_holding(p, symbol->origin + place->offset) : nullptr;
+    return judge_record(p, is_inside && (!insn || insn->origin == symbol->origin + place->offset)) ? insn : nullptr;
 }
 
 static const struct block *block_of(const struct profile *p, const struct insn *insn)
@@ -105,7 +105,7 @@ bool read_fdata_line(struct profile *p)
     if (announces_samples || strcmp(p->words.at[0], "boltedcollection") == 0)
         return true;
 
-    struct named_place from, to = { 0 };
+    struct named_place from, to = {};
     u64 count, mispredictions;
     u32 next = parse_place(p, 0, &from);
     if (next && from.kind >= FIRST_MEMORY_KIND)

@@ -44,7 +44,7 @@ static const struct code_symbol *find_symbol(struct profile *p, const char *name
     u32 id = intern(&p->answer_ids, key, sizeof key);
     if (id > p->answers.count)
         push(&p->answers, search_page_offset(p, name, in_page));
-    return p->answers.at[id - 1] == UINT32_MAX ? NULL : &p->symbols.at[p->answers.at[id - 1]];
+    return p->answers.at[id - 1] == UINT32_MAX ? nullptr : &p->symbols.at[p->answers.at[id - 1]];
 }
 
 static bool ends_with(const char *word, char last)

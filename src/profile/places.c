@@ -28,7 +28,7 @@ void list_symbols(struct profile *p, int (*compare)(const void *, const void *))
         if (ELF64_ST_TYPE(symbol->st_info) == STT_FILE)
             file = name;
         else if (block && *name)
-            push(&p->symbols, (struct code_symbol){ name, ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ? file : NULL,
+            push(&p->symbols, (struct code_symbol){ name, ELF64_ST_BIND(symbol->st_info) == STB_LOCAL ? file : nullptr,
                                                     block->address + at->offset, block->origin + at->offset,
                                                     p->prog->symtab[i].descriptor ? 0 : symbol->st_size });
     }
@@ -70,12 +70,12 @@ static int compare_with_insn(const void *key, const void *element)
 const struct insn *insn_holding(const struct profile *p, u64 origin)
 {
     u32 before = blocks_before(p, origin + 1);
-    const struct block *block = before ? p->blocks.at[before - 1] : NULL;
+    const struct block *block = before ? p->blocks.at[before - 1] : nullptr;
     for (u32 back = 0; block && back < MAX_INSN_SIZE; back++) {
         const struct insn *insn =
             bsearch(&(u64){ origin - back }, block->insns, block->count, sizeof *insn, compare_with_insn);
         if (insn)
-            return back < form_of(p->prog, insn)->size ? insn : NULL;
+            return back < form_of(p->prog, insn)->size ? insn : nullptr;
     }
-    return NULL;
+    return nullptr;
 }

@@ -69,7 +69,7 @@ static void read_lines(struct profile *p)
     if (!in)
         give_up("cannot open the profile %s: %s; check its name", p->path, strerror(errno));
     char *line = allocate(LONGEST_LINE + 1, 1);
-    for (line_reader *read_line = NULL; next_line(p, in, line);) {
+    for (line_reader *read_line = nullptr; next_line(p, in, line);) {
         if (!p->words.count || *p->words.at[0] == '#')
             continue;
         read_line = read_line ? read_line : format_of(p);
@@ -89,7 +89,7 @@ static bool is_ours(const struct module *module)
 
 static void require_fit(const struct profile *p)
 {
-    const struct module *closest = NULL;
+    const struct module *closest = nullptr;
     for_each(module, &p->modules) {
         if (is_ours(module))
             return;

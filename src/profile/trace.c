@@ -12,7 +12,7 @@
 /* The lifter has changed its own copy. */
 static const u8 *map_input(const struct elf_file *elf)
 {
-    void *image = mmap(NULL, elf->status.st_size, PROT_READ, MAP_PRIVATE, elf->descriptor, 0);
+    void *image = mmap(nullptr, elf->status.st_size, PROT_READ, MAP_PRIVATE, elf->descriptor, 0);
     if (image == MAP_FAILED)
         give_up("cannot read: %s; check the file", strerror(errno));
     return image;

@@ -10,7 +10,7 @@ static bool seems_built_for_speed(const struct outcome *outcome)
     enum { ALIGNMENT = 16, ENOUGH_FUNCTIONS = 20 };
     u64 named = 0, aligned = 0;
     for_each(original, &outcome->originals) {
-        named += original->name != NULL;
+        named += original->name != nullptr;
         aligned += original->name && original->address % ALIGNMENT == 0;
     }
     return named >= ENOUGH_FUNCTIONS && aligned * 4 > named * 3;

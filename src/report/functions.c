@@ -14,7 +14,7 @@ static int compare_reasons(const void *a, const void *b)
 
 static json_t *sum_up_reasons(const struct outcome *outcome)
 {
-    vec(struct reason) reasons = { 0 };
+    vec(struct reason) reasons = {};
     for_each(original, &outcome->originals) {
         if (!original->rigid)
             continue;
@@ -60,7 +60,7 @@ static void list_function(json_t *report, const struct original *original, json_
             json_pack("{sO sI ss}", "name", name, "size", (json_int_t)original->size, "reason", original->rigid));
     json_array_append_new(json_object_get(report, "functions"),
                           json_pack("{so sI sI so*}", "name", name, "before", (json_int_t)original->size, "after", size,
-                                    "rigid", original->rigid ? json_true() : NULL));
+                                    "rigid", original->rigid ? json_true() : nullptr));
 }
 
 void add_functions(json_t *report, const struct outcome *outcome, bool lists_each)

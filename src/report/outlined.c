@@ -50,7 +50,7 @@ static json_t *disassemble(const struct program *prog, const struct function *fu
             u8 size = form_of(prog, insn)->size;
             const char *text = insn_text(prog, section->output.at + (address - section->address), size, address);
             const struct block *to = target_block(prog, insn->target);
-            json_t *name = to && to->function != function ? name_of(to->function) : NULL;
+            json_t *name = to && to->function != function ? name_of(to->function) : nullptr;
             json_array_append_new(lines,
                                   name ? json_sprintf("%s <%s>", text, json_string_value(name)) : json_text(text));
             json_decref(name);

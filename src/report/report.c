@@ -18,11 +18,12 @@ void survey_input(const struct program *prog, const struct options *options, str
     if (!is_wanted(options))
         return;
     for_each_function(function, prog)
-        push(&outcome->originals, (struct original){ .function = function,
-                                                     .name = function->name,
-                                                     .rigid = function->kind == FUNCTION_PLT ? NULL : function->rigid,
-                                                     .address = function->first->address,
-                                                     .size = function->input_size });
+        push(&outcome->originals,
+             (struct original){ .function = function,
+                                .name = function->name,
+                                .rigid = function->kind == FUNCTION_PLT ? nullptr : function->rigid,
+                                .address = function->first->address,
+                                .size = function->input_size });
 }
 
 static json_t *describe_passes(const tally_vec *tallies)
@@ -45,18 +46,18 @@ static json_t *gather(const struct input *input, int output, const struct option
     const struct program *prog = outcome->prog;
     json_t *report =
         json_pack("{si so ss* ss ss* so so so}", "version", FORMAT_VERSION, "file", json_text(input->path), "target",
-                  prog ? prog->arch->name : NULL, "level", options->smallest ? "-Oz" : "-Os", "unchanged_because",
+                  prog ? prog->arch->name : nullptr, "level", options->smallest ? "-Oz" : "-Os", "unchanged_because",
                   outcome->unchanged_because, "before", measure_file(input->descriptor), "after", measure_file(output),
                   "passes", describe_passes(&outcome->tallies));
     add_advice(report, outcome, options);
     add_functions(report, outcome, options->reports.count);
-    add_outlined(report, options->reports.count && !outcome->unchanged_because ? prog : NULL);
+    add_outlined(report, options->reports.count && !outcome->unchanged_because ? prog : nullptr);
     return report;
 }
 
 static void write_report(const json_t *report, const struct input *input, const char *path)
 {
-    static const char *const pages[] = { "*.[hH][tT][mM]", "*.[hH][tT][mM][lL]", NULL };
+    static const char *const pages[] = { "*.[hH][tT][mM]", "*.[hH][tT][mM][lL]", nullptr };
     bool is_page = matches_any(path, pages);
     char *json = json_dumps(report, is_page ? JSON_COMPACT : JSON_INDENT(1));
     int contents = new_memory_file();
@@ -73,7 +74,7 @@ static void write_report(const json_t *report, const struct input *input, const 
 
 static void *allocate_bytes(size_t size)
 {
-    return reallocate(NULL, size, 1);
+    return reallocate(nullptr, size, 1);
 }
 
 const char *report_outcome(const struct input *input, int output, const struct options *options,

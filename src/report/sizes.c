@@ -8,13 +8,13 @@ struct sizes {
 
 static void add_sizes(struct sizes *sum, Elf *elf)
 {
-    static const char *const unwind[] = { ".eh_frame*", ".gcc_except_table*", NULL };
+    static const char *const unwind[] = { ".eh_frame*", ".gcc_except_table*", nullptr };
     GElf_Ehdr header;
     size_t names;
     if (!gelf_getehdr(elf, &header) || elf_getshdrstrndx(elf, &names) != 0)
         return;
     u64 start = UINT64_MAX, end = 0, loaded = 0;
-    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+    for (Elf_Scn *section = nullptr; (section = elf_nextscn(elf, section));) {
         GElf_Shdr in;
         if (!gelf_getshdr(section, &in) || !(in.sh_flags & SHF_ALLOC) || in.sh_type == SHT_NOBITS)
             continue;
@@ -32,8 +32,8 @@ static void add_sizes(struct sizes *sum, Elf *elf)
 
 json_t *measure_file(int descriptor)
 {
-    struct sizes sum = { 0 };
-    Elf *file = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
+    struct sizes sum = {};
+    Elf *file = elf_begin(descriptor, ELF_C_READ_MMAP, nullptr);
     add_sizes(&sum, file);
     Elf_Cmd command = elf_kind(file) == ELF_K_AR ? ELF_C_READ_MMAP : ELF_C_NULL;
     for (Elf *member; (member = elf_begin(descriptor, command, file)); elf_end(member)) {

@@ -8,5 +8,5 @@ char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *stat
 /* Null unless the symbol is a C++ name. The caller frees it. */
 static inline char *demangle(const char *symbol)
 {
-    return strncmp(symbol, "_Z", 2) == 0 ? __cxa_demangle(symbol, NULL, NULL, NULL) : NULL;
+    return strncmp(symbol, "_Z", 2) == 0 ? __cxa_demangle(symbol, nullptr, nullptr, nullptr) : nullptr;
 }

@@ -4,7 +4,6 @@
 
 #include <ctype.h>
 #include <stdarg.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -37,7 +36,7 @@ void print_escaped(FILE *out, const char *text)
     }
 }
 
-__attribute__((format(printf, 2, 0))) static void say(const char *level, const char *format, va_list arguments)
+[[gnu::format(printf, 2, 0)]] static void say(const char *level, const char *format, va_list arguments)
 {
     char message[8192];
     vsnprintf(message, sizeof message, format, arguments);

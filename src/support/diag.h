@@ -2,7 +2,6 @@
 #pragma once
 
 #include <setjmp.h>
-#include <stdbool.h>
 #include <stdio.h>
 
 /* Names the file that later messages are about. */
@@ -10,8 +9,8 @@ void set_subject(const char *path);
 
 /* These print "pleat: FILE: cause; remedy" and exit with status 1. A refusal is about what the file holds, so that
  * --skip-unsupported may pass it through; giving up is about the system. */
-_Noreturn void refuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
-_Noreturn void give_up(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2), noreturn]] void refuse(const char *format, ...);
+[[gnu::format(printf, 1, 2), noreturn]] void give_up(const char *format, ...);
 
 /* Until this is called with null, a refusal jumps there instead. Only the main thread may refuse. */
 void catch_refusals(jmp_buf *place);
@@ -20,8 +19,8 @@ void catch_refusals(jmp_buf *place);
 void blame_ourselves(bool is_on);
 
 /* These go on. */
-void complain(const char *format, ...) __attribute__((format(printf, 1, 2)));
-void warn(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]] void complain(const char *format, ...);
+[[gnu::format(printf, 1, 2)]] void warn(const char *format, ...);
 
 /* Prints text from the input with its control characters escaped. */
 void print_escaped(FILE *out, const char *text);

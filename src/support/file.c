@@ -14,7 +14,7 @@ static void require(bool success)
         give_up("cannot hold the output in memory: %s; free some, or raise the limit", strerror(errno));
 }
 
-int new_memory_file(void)
+int new_memory_file()
 {
     int descriptor = memfd_create("pleat", MFD_CLOEXEC);
     require(descriptor >= 0);

@@ -3,7 +3,7 @@
 
 #include "support/base.h"
 
-int new_memory_file(void);
+int new_memory_file();
 u64 size_of_file(int descriptor);
 
 /* Adds to a memory file. */

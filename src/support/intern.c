@@ -92,5 +92,5 @@ void free_interner(struct interner *table)
     free(table->slots);
     free(table->entries.at);
     free_arena(&table->keys);
-    *table = (struct interner){ 0 };
+    *table = (struct interner){};
 }

@@ -20,7 +20,7 @@ static void *checked(void *memory, size_t size)
     return memory;
 }
 
-void prepare_allocator(void)
+void prepare_allocator()
 {
     enum { NEVER = -1 };
     mallopt(M_MMAP_MAX, 0);

@@ -6,14 +6,14 @@
 enum { HUGE_PAGE = 2 << 20 };
 
 /* Has freed memory kept for the next analysis, since fresh pages cost more than most analyses do. */
-void prepare_allocator(void);
+void prepare_allocator();
 
 /* Zeroed, and never null. */
-void *allocate(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
-void *reallocate(void *memory, size_t count, size_t size) __attribute__((returns_nonnull));
+[[gnu::malloc, gnu::returns_nonnull]] void *allocate(size_t count, size_t size);
+[[gnu::returns_nonnull]] void *reallocate(void *memory, size_t count, size_t size);
 
 /* Starts at the start of a cache line, and is not zeroed. */
-void *allocate_lines(size_t count, size_t size) __attribute__((malloc, returns_nonnull));
+[[gnu::malloc, gnu::returns_nonnull]] void *allocate_lines(size_t count, size_t size);
 
 /* Many small objects that keep their addresses and die together. A zeroed arena is empty. */
 struct arena {
@@ -22,6 +22,6 @@ struct arena {
 };
 
 /* Zeroed, and aligned to 8 bytes. */
-void *arena_allocate(struct arena *arena, size_t size) __attribute__((returns_nonnull));
-void *arena_copy(struct arena *arena, const void *from, size_t size) __attribute__((returns_nonnull));
+[[gnu::returns_nonnull]] void *arena_allocate(struct arena *arena, size_t size);
+[[gnu::returns_nonnull]] void *arena_copy(struct arena *arena, const void *from, size_t size);
 void free_arena(struct arena *arena);

@@ -92,7 +92,7 @@ static bool give_identity(int descriptor, const struct identity *identity)
         fremovexattr(descriptor, "system.posix_acl_access"); /* A new file inherits one from its folder. */
     for_each(attribute, &identity->attributes)
         if (fsetxattr(descriptor, attribute->name, attribute->value, attribute->size, 0) != 0 &&
-            fgetxattr(descriptor, attribute->name, NULL, 0) < 0)
+            fgetxattr(descriptor, attribute->name, nullptr, 0) < 0)
             warn("lost the attribute %s: %s; set it again", attribute->name, strerror(errno));
 
     const struct stat *old = &identity->status;
@@ -107,7 +107,7 @@ static bool give_identity(int descriptor, const struct identity *identity)
     return !identity->keeps_dates || futimens(descriptor, (struct timespec[]){ old->st_atim, old->st_mtim }) == 0;
 }
 
-static _Noreturn void cannot_write(const char *path, int error)
+[[noreturn]] static void cannot_write(const char *path, int error)
 {
     give_up("cannot write %s: %s; check the name, its folder's permissions and the free space", path, strerror(error));
 }
@@ -163,7 +163,7 @@ static void overwrite(const struct input *input, int contents, const struct iden
 }
 
 /* A signal waits until the file is in place. */
-static sigset_t hold_signals(void)
+static sigset_t hold_signals()
 {
     sigset_t all, before;
     sigfillset(&all);
@@ -182,7 +182,7 @@ static void install_new(const char *path, int contents, const struct identity *i
     }
     sigset_t before = hold_signals();
     replace(path, contents, identity);
-    sigprocmask(SIG_SETMASK, &before, NULL);
+    sigprocmask(SIG_SETMASK, &before, nullptr);
 }
 
 static void install_in_place(const struct input *input, int contents, struct identity *identity)
@@ -192,7 +192,7 @@ static void install_in_place(const struct input *input, int contents, struct ide
     sigset_t before = hold_signals();
     if (input->status.st_nlink > 1 || !replace(input->path, contents, identity))
         overwrite(input, contents, identity);
-    sigprocmask(SIG_SETMASK, &before, NULL);
+    sigprocmask(SIG_SETMASK, &before, nullptr);
 }
 
 void install_output(const struct input *input, int contents, const char *output, bool keep_dates)

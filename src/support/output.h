@@ -1,7 +1,6 @@
 /* Putting a finished file in its place, so that whatever goes wrong, the input stays whole and nothing is left over. */
 #pragma once
 
-#include <stdbool.h>
 #include <sys/stat.h>
 
 struct input {

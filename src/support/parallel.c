@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-static _Thread_local unsigned helper_count; /* How many more threads this one may start. */
+static thread_local unsigned helper_count; /* How many more threads this one may start. */
 
 struct batch {
     void (*task)(void *context, u32 index);
@@ -36,7 +36,7 @@ static void *fault_in(void *unused)
 
 void warm_heap(size_t size)
 {
-    void *room = helper_count && size > 8 * (size_t)HUGE_PAGE && !cold.end ? malloc(size) : NULL;
+    void *room = helper_count && size > 8 * (size_t)HUGE_PAGE && !cold.end ? malloc(size) : nullptr;
     if (!room)
         return;
     cold.next = align_up((uintptr_t)room, HUGE_PAGE);
@@ -44,7 +44,7 @@ void warm_heap(size_t size)
     madvise((void *)cold.next, cold.end - cold.next, MADV_HUGEPAGE);
     free(room);
     pthread_t thread;
-    if (pthread_create(&thread, NULL, fault_in, NULL) == 0)
+    if (pthread_create(&thread, nullptr, fault_in, nullptr) == 0)
         pthread_detach(thread);
 }
 
@@ -54,7 +54,7 @@ static void *take_tasks(void *argument)
     helper_count = batch->helpers_each;
     for (u32 index; (index = batch->next++) < batch->count;)
         batch->task(batch->context, index);
-    return NULL;
+    return nullptr;
 }
 
 void parallel_for(u32 count, void (*task)(void *context, u32 index), void *context)
@@ -64,11 +64,11 @@ void parallel_for(u32 count, void (*task)(void *context, u32 index), void *conte
     pthread_t *helpers = allocate(wanted, sizeof *helpers);
 
     /* If the system has no thread to spare, those that we have do the work. */
-    while (started < wanted && pthread_create(&helpers[started], NULL, take_tasks, &batch) == 0)
+    while (started < wanted && pthread_create(&helpers[started], nullptr, take_tasks, &batch) == 0)
         started++;
     take_tasks(&batch);
     helper_count = allowed;
     while (started)
-        pthread_join(helpers[--started], NULL);
+        pthread_join(helpers[--started], nullptr);
     free(helpers);
 }

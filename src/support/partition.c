@@ -18,11 +18,11 @@ struct partition {
 static struct partition partition_by(u32 *set_of, u32 count)
 {
     struct partition p = { allocate(count, sizeof(u32)), allocate(count, sizeof(u32)), .set_of = set_of };
-    u32_vec ids = { 0 };
+    u32_vec ids = {};
     for (u32 i = 0; i < count; i++) {
         extend(&ids, set_of[i] + 1);
         if (!ids.at[set_of[i]]) {
-            push(&p.sets, (struct set){ 0 });
+            push(&p.sets, (struct set){});
             ids.at[set_of[i]] = p.sets.count;
         }
         set_of[i] = ids.at[set_of[i]] - 1;

@@ -4,7 +4,6 @@
 #include <signal.h>
 #include <stdarg.h>
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,10 +24,9 @@ static void put(const char *text, size_t size)
     is_shown = write(STDERR_FILENO, text, size) > 0;
 }
 
-static void draw(int signal)
+static void draw(int)
 {
     static unsigned turn;
-    (void)signal;
     int size = length;
     if (!size || tcgetpgrp(STDERR_FILENO) != getpgrp())
         return;
@@ -36,15 +34,15 @@ static void draw(int signal)
     put(line, size);
 }
 
-void start_progress(void)
+void start_progress()
 {
     const char *terminal = getenv("TERM");
     if (!isatty(STDERR_FILENO) || !terminal || strcmp(terminal, "dumb") == 0)
         return;
     owner = getpid();
     atexit(hide_progress);
-    sigaction(SIGALRM, &(struct sigaction){ .sa_handler = draw, .sa_flags = SA_RESTART }, NULL);
-    setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_sec = 1, .it_interval.tv_usec = 125000 }, NULL);
+    sigaction(SIGALRM, &(struct sigaction){ .sa_handler = draw, .sa_flags = SA_RESTART }, nullptr);
+    setitimer(ITIMER_REAL, &(struct itimerval){ .it_value.tv_sec = 1, .it_interval.tv_usec = 125000 }, nullptr);
 }
 
 void set_progress(const char *format, ...)
@@ -63,7 +61,7 @@ void set_progress(const char *format, ...)
     length = snprintf(line, sizeof line, ERASE_LINE NO_WRAPPING "| pleat: %s" WRAPPING, text);
 }
 
-void hide_progress(void)
+void hide_progress()
 {
     length = 0;
     if (is_shown && owner == getpid())

@@ -2,9 +2,9 @@
 #pragma once
 
 /* Does nothing unless standard error is a terminal. A child process does not inherit the display. */
-void start_progress(void);
+void start_progress();
 
-void set_progress(const char *format, ...) __attribute__((format(printf, 1, 2)));
+[[gnu::format(printf, 1, 2)]] void set_progress(const char *format, ...);
 
 /* Call before printing. The line comes back after the next set_progress. */
-void hide_progress(void);
+void hide_progress();

@@ -16,9 +16,9 @@
 #include <stdlib.h>
 
 /* A child is the index of a node, or LEAF plus a position in the text. The root is nobody's child. */
-#define ROOT 0
-#define NO_CHILD ROOT
-#define LEAF (1u << 31)
+constexpr u32 ROOT = 0;
+constexpr u32 NO_CHILD = ROOT;
+constexpr u32 LEAF = 1u << 31;
 
 enum { STEP = 4 }; /* Symbols between the stages of prefetching. */
 
@@ -92,12 +92,12 @@ static u32 *find_child(const struct builder *b, u32 parent, u32 symbol)
     for (size_t i = 0; i < COUNT_OF(node->edges); i++)
         if (node->edges[i].symbol == symbol)
             return &node->edges[i].child;
-    return node->overflows ? &overflow_slot(b, parent, symbol)->edge.child : NULL;
+    return node->overflows ? &overflow_slot(b, parent, symbol)->edge.child : nullptr;
 }
 
 static bool has_child(const struct builder *b, u32 parent, u32 symbol)
 {
-    const u32 *child = symbol == UNIQUE_SYMBOL ? NULL : find_child(b, parent, symbol);
+    const u32 *child = symbol == UNIQUE_SYMBOL ? nullptr : find_child(b, parent, symbol);
     return child && *child != NO_CHILD;
 }
 
@@ -140,7 +140,7 @@ static u32 *descend(const struct builder *b, u32 *node, u32 start, u32 length)
             return child;
         *node = *child;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* Puts a new node, at `depth`, between a parent and its child. */
@@ -169,7 +169,7 @@ static void prefetch_suffixes(const struct builder *b, const u32 *next)
     __builtin_prefetch(&b->overflow[overflow_index(b, first, next[2 * STEP + 1])]);
 
     first = inner_root_child(b, next[STEP]);
-    const u32 *second = first && next[STEP + 1] != UNIQUE_SYMBOL ? find_child(b, first, next[STEP + 1]) : NULL;
+    const u32 *second = first && next[STEP + 1] != UNIQUE_SYMBOL ? find_child(b, first, next[STEP + 1]) : nullptr;
     if (second && *second & LEAF) {
         __builtin_prefetch(&b->text[*second - LEAF]);
     } else if (second) {
@@ -285,7 +285,7 @@ struct suffix_tree build_suffix_tree(const u32 *text, u32 length, u32 alphabet_s
         .overflow = allocate(1 << FIRST_OVERFLOW_BITS, sizeof *b.overflow),
         .overflow_bits = FIRST_OVERFLOW_BITS,
     };
-    b.nodes[ROOT] = (struct node){ 0 };
+    b.nodes[ROOT] = (struct node){};
     insert_suffixes(&b, length);
     free(b.root_children);
     free(b.overflow);
@@ -303,5 +303,5 @@ void free_suffix_tree(struct suffix_tree *tree)
 {
     free(tree->nodes);
     free(tree->leaves);
-    *tree = (struct suffix_tree){ 0 };
+    *tree = (struct suffix_tree){};
 }

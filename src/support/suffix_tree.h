@@ -18,7 +18,7 @@
 #include "support/base.h"
 
 /* Equal to nothing, itself included, so no repeat contains it. */
-#define UNIQUE_SYMBOL UINT32_MAX
+constexpr u32 UNIQUE_SYMBOL = UINT32_MAX;
 
 /* An internal node other than the root. */
 struct suffix_node {

@@ -23,7 +23,7 @@ static void sort_by_insertion(u32 *at, u32 count)
 
 static void sort_by_byte(u32 *to, const u32 *from, u32 count, int shift)
 {
-    u32 next[UINT8_MAX + 2] = { 0 };
+    u32 next[UINT8_MAX + 2] = {};
     for (u32 i = 0; i < count; i++)
         next[(u8)(from[i] >> shift) + 1]++;
     for (u32 byte = 1; byte <= UINT8_MAX; byte++)

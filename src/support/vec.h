@@ -46,7 +46,7 @@ void *grow_array(void *array, u32 *capacity, size_t wanted, size_t element_size)
     } while (0)
 
 #define sort(v, compare) ((v)->count ? qsort((v)->at, (v)->count, sizeof *(v)->at, compare) : (void)0)
-#define for_each(item, v) for (__typeof__((v)->at + 0) item = (v)->at; item && item < (v)->at + (v)->count; item++)
+#define for_each(item, v) for (auto item = (v)->at; item && item < (v)->at + (v)->count; item++)
 /* NOLINTEND(bugprone-sizeof-expression, bugprone-macro-parentheses) */
 
 /* Far quicker than sort(). */

@@ -8,7 +8,7 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
-static _Noreturn void unreadable(const char *what)
+[[noreturn]] static void unreadable(const char *what)
 {
     refuse("cannot read .eh_frame or .debug_frame: %s; link it again, or leave it as it is", what);
 }
@@ -64,7 +64,7 @@ static struct cie read_cie(struct program *prog, const struct section *section, 
     struct fde start = {
         .end = 1, .program = { record->initial_instructions, record->initial_instructions_end, data.big_endian, false }
     };
-    change_vec changes = { 0 };
+    change_vec changes = {};
     read_rows(prog, &(struct frames){ .cies.at = &cie }, &start, &changes);
     cie.first_row = last_of(&changes).id;
     free(changes.at);
@@ -96,7 +96,7 @@ static void read_records(struct program *prog, const struct section *section, st
     struct reader in =
         is_allocated(section) ? contents_of_section(&prog->elf, section) : unpacked_contents(&prog->elf, section);
     Elf_Data data = { .d_buf = (void *)in.at, .d_size = in.end - in.at };
-    struct interner cie_offsets = { 0 };
+    struct interner cie_offsets = {};
     u32 first_cie = frames->cies.count;
     for (Dwarf_Off offset = 0, next; offset + 4 <= data.d_size; offset = next) {
         Dwarf_CFI_Entry entry;
@@ -164,7 +164,7 @@ void read_frames(struct program *prog, struct frames *frames)
 
     u32 kept = 0;
     for_each(fde, &frames->fdes) {
-        const struct fde *previous = kept ? &frames->fdes.at[kept - 1] : NULL;
+        const struct fde *previous = kept ? &frames->fdes.at[kept - 1] : nullptr;
         if (previous && fde->start == previous->start && fde->end == previous->end)
             continue; /* Left by the linker's folding of identical functions. */
         if (previous && fde->start < previous->end)

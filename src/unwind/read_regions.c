@@ -148,7 +148,7 @@ void read_regions(struct program *prog, const struct frames *frames, const struc
     if (!cie->personality && !fde->lsda)
         return;
 
-    const struct section *section = fde->lsda ? section_at(&prog->elf, fde->lsda) : NULL;
+    const struct section *section = fde->lsda ? section_at(&prog->elf, fde->lsda) : nullptr;
     struct handler_table table = { .personality = pointer_target(prog, cie->personality),
                                    .is_indirect = cie->personality_encoding & DW_EH_PE_indirect,
                                    .is_opaque = !section || section->role != SECTION_EXCEPTIONS };

@@ -88,8 +88,8 @@ static u64 run_extended(struct machine *m, u8 opcode)
         [DW_CFA_GNU_negative_offset_extended] = { true, RULE_OFFSET, negated_offset },
         [DW_CFA_val_offset] = { true, RULE_VAL_OFFSET, unsigned_offset },
         [DW_CFA_val_offset_sf] = { true, RULE_VAL_OFFSET, signed_offset },
-        [DW_CFA_undefined] = { true, RULE_UNDEFINED, NULL },
-        [DW_CFA_same_value] = { true, RULE_SAME, NULL },
+        [DW_CFA_undefined] = { true, RULE_UNDEFINED, nullptr },
+        [DW_CFA_same_value] = { true, RULE_SAME, nullptr },
         [DW_CFA_register] = { true, RULE_REGISTER, other_column },
         [DW_CFA_expression] = { true, RULE_EXPRESSION, expression },
         [DW_CFA_val_expression] = { true, RULE_VAL_EXPRESSION, expression },
@@ -165,7 +165,7 @@ void read_rows(struct program *prog, const struct frames *frames, const struct f
     m.prog = prog;
     m.cie = &frames->cies.at[fde->cie];
     m.in = fde->program;
-    m.remembered = (u32_vec){ 0 };
+    m.remembered = (u32_vec){};
     copy_row(&m.row, row_of(prog, m.cie->first_row));
 
     changes->count = 0;

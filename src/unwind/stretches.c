@@ -31,7 +31,7 @@ static void add_row(struct stretch *stretch, struct change change)
 /* One that lets exceptions through may also span unlisted code that cannot throw, as a compiler's do. */
 static void add_site(struct stretch *stretch, struct call_site site)
 {
-    struct call_site *last = stretch->sites.count ? &last_of(&stretch->sites) : NULL;
+    struct call_site *last = stretch->sites.count ? &last_of(&stretch->sites) : nullptr;
     site.follows_gap |= stretch->ends_in_gap;
     stretch->ends_in_gap = false;
     if (last && !site.follows_gap && last->pad == site.pad && last->action == site.action &&

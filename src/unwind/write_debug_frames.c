@@ -62,7 +62,7 @@ void write_debug_fde(struct table_writer *w, const struct stretch *stretch)
     u32 cie = cie_offset(w, row, data_factor), start = out->count;
     write_uint(out, 4, 0);
     write_word(w, w->debug_frames->section, FIELD_ABS32, cie);
-    write_word(w, NULL, FIELD_ABS64, stretch->start);
+    write_word(w, nullptr, FIELD_ABS64, stretch->start);
     write_uint(out, ADDRESS_SIZE, stretch->end - stretch->start);
     write_cfi_program(out, w, &stretch->rows, data_factor);
     end_record(out, start);

@@ -115,7 +115,7 @@ u32 row_change_size(const struct program *prog, u32 from, u32 to)
     enum { ADVANCE_SIZE = 1 };
     if (from == to || !from || !to)
         return 0;
-    struct buffer scratch = { 0 };
+    struct buffer scratch = {};
     struct cfi_style style = { prog->arch->entry_row, USUAL_DATA_FACTOR };
     write_row_change(&scratch, prog, style, row_of(prog, from), row_of(prog, to));
     free(scratch.at);

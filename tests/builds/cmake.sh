@@ -5,7 +5,7 @@
 
 need cmake
 cat >source/CMakeLists.txt <<'END'
-cmake_minimum_required(VERSION 3.15)
+cmake_minimum_required(VERSION 4.4)
 project(sample C)
 add_library(sample SHARED library.c)
 add_executable(client client.c)

@@ -2,13 +2,13 @@
 #include "analysis/graph.h"
 #include "arch.h"
 #include "check/check.h"
+#include "ir/unwind.h"
 #include "layout/layout.h"
 #include "layout/symbols.h"
 #include "lift/lift.h"
 #include "passes/pass.h"
 #include "support/diag.h"
 #include "support/file.h"
-#include "ir/unwind.h"
 
 #include <sys/mman.h>
 
@@ -67,7 +67,7 @@ static bool is_push(const struct insn *insn, const struct form *form)
     return form->step < 0 && form->base == prog->arch->stack_pointer && insn->row;
 }
 
-static void spoil_paths(void)
+static void spoil_paths()
 {
     struct snapshot *before = take_snapshot(prog, BY_CALLS);
     struct site store = find(is_store), branch = find(is_branch);
@@ -114,7 +114,7 @@ static u8 *header_field(u32 type, size_t offset)
     return output + sizeof(Elf64_Ehdr) + (segment - prog->elf.new_segments.at) * sizeof *segment + offset;
 }
 
-static void spoil_headers(void)
+static void spoil_headers()
 {
     if (is("entry"))
         add_to(output + offsetof(Elf64_Ehdr, e_entry), 8, 4);
@@ -128,11 +128,11 @@ static void spoil_headers(void)
         add_to(written_at(section_with_role(&prog->elf, SECTION_FRAME_INDEX)->address + 12), 4, 4);
 }
 
-static void spoil_bytes(void)
+static void spoil_bytes()
 {
     struct site branch = find(is_branch);
     const struct form *form = form_of(prog, branch.insn);
-    const struct jump_table *table = is("table") ? target_table(prog, find(is_switch).insn->target) : NULL;
+    const struct jump_table *table = is("table") ? target_table(prog, find(is_switch).insn->target) : nullptr;
     if (is("instruction"))
         *written_at(find(is_store).address) ^= 1;
     if (is("branch"))
@@ -163,15 +163,15 @@ static struct site spoil_attributes(struct insn *original)
     return site;
 }
 
-static void spoil_output(void)
+static void spoil_output()
 {
     struct insn original;
     if (!is("errata"))
-        relax(&(struct pass_run){ prog, .changes_left = UINT64_MAX, .tally = &(struct tally){ 0 } });
+        relax(&(struct pass_run){ prog, .changes_left = UINT64_MAX, .tally = &(struct tally){} });
     if (is("errata")) {
         static struct arch careless;
         careless = *prog->arch;
-        careless.avoid_errata = NULL;
+        careless.avoid_errata = nullptr;
         prog->arch = &careless;
     }
     if (is("landing"))
@@ -189,7 +189,7 @@ static void spoil_output(void)
     number_sections(&prog->elf);
     write_symbols(prog);
     write_elf(&prog->elf, address_of(prog, prog->entry), contents);
-    output = mmap(NULL, size_of_file(contents), PROT_READ | PROT_WRITE, MAP_SHARED, contents, 0);
+    output = mmap(nullptr, size_of_file(contents), PROT_READ | PROT_WRITE, MAP_SHARED, contents, 0);
     spoil_headers();
     spoil_bytes();
     check_output(prog, contents);
@@ -197,14 +197,14 @@ static void spoil_output(void)
 
 int main(int argc, char **argv)
 {
-    FILE *file = argc == 4 ? fopen(argv[3], "rb") : NULL;
+    FILE *file = argc == 4 ? fopen(argv[3], "rb") : nullptr;
     if (!file)
         return 2;
     fault = argv[2];
     set_subject(argv[3]);
     read_elf(&prog->elf, fileno(file));
     prog->arch = arch_of(&prog->elf);
-    lift_program(prog, &(string_vec){ 0 });
+    lift_program(prog, &(string_vec){});
     if (strcmp(argv[1], "paths") == 0)
         spoil_paths();
     else

@@ -71,7 +71,7 @@ static regset registers_in(const char *text)
 
 static bool says(const char *text, enum claim claim)
 {
-    return regexec(&patterns[claim], text, 0, NULL, 0) == 0;
+    return regexec(&patterns[claim], text, 0, nullptr, 0) == 0;
 }
 
 static void require(bool holds, const struct form *form, const char *text, const char *complaint)
@@ -122,7 +122,7 @@ static struct form read_form(FILE *code, long offset, bool big_endian)
 
 int main(int argc, char **argv)
 {
-    FILE *code = argc == 3 ? fopen(argv[2], "rb") : NULL;
+    FILE *code = argc == 3 ? fopen(argv[2], "rb") : nullptr;
     if (!code)
         return 2;
     cpu = strcmp(argv[1], "aarch64") == 0 ? &aarch64 : &ppc64;

@@ -17,8 +17,8 @@ struct value {
 /* The assembly's: it loads the registers from `machine`, runs `slot`, and stores them back. */
 _Alignas(16) struct value machine[MAX_REGS];
 extern u8 slot[];
-void execute(void);
-void finish(void);
+void execute();
+void finish();
 
 static _Alignas(256) u8 memory[2 * REACH];
 static volatile bool faulted;
@@ -36,7 +36,7 @@ static void skip_instruction(int signal, siginfo_t *info, void *context)
     RESUME_ADDRESS((ucontext_t *)context) = (u64)finish;
 }
 
-static u64 random_number(void)
+static u64 random_number()
 {
     u64 number = (u64)rand_r(&seed) << 42 ^ (u64)rand_r(&seed) << 21 ^ rand_r(&seed);
     return number % 7 ? number : number % 3;
@@ -160,14 +160,14 @@ static bool can_run(const struct form *form)
            !uses_the_system(load_uint(form->bytes, 4, false));
 }
 
-static void catch_faults(void)
+static void catch_faults()
 {
     static char stack[1 << 17];
     struct sigaction action = { .sa_sigaction = skip_instruction, .sa_flags = SA_SIGINFO | SA_ONSTACK };
-    sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof stack }, NULL);
+    sigaltstack(&(stack_t){ .ss_sp = stack, .ss_size = sizeof stack }, nullptr);
     static const int signals[] = { SIGILL, SIGSEGV, SIGBUS, SIGTRAP, SIGFPE };
     for (size_t i = 0; i < COUNT_OF(signals); i++)
-        sigaction(signals[i], &action, NULL);
+        sigaction(signals[i], &action, nullptr);
 }
 
 int main(int argc, char **argv)
@@ -177,7 +177,7 @@ int main(int argc, char **argv)
     catch_faults();
     u8 nops[8];
     memcpy(nops, slot, sizeof nops);
-    unsigned ran = 0, step = strtoul(argv[1], NULL, 10);
+    unsigned ran = 0, step = strtoul(argv[1], nullptr, 10);
     for (unsigned count = 0;; count++) {
         struct form form = { .size = 4, .base = NO_REG, .dest = NO_REG };
         if (!fread(form.bytes, 4, 1, stdin))

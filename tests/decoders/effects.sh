@@ -12,7 +12,8 @@ ppc64le) folder=ppc64 cpu=power10 ;;
 esac
 
 top=$tests/..
-cc -static -D_GNU_SOURCE -fno-stack-protector -I"$top/src" -I"$top/arch" -idirafter /usr/include -o effects \
+# Debian's cross compilers are too old for pleat's own sources.
+clang -std=gnu23 -static -D_GNU_SOURCE -fno-stack-protector -I"$top/src" -I"$top/arch" -idirafter /usr/include -o effects \
     "$tests/decoders/effects.c" "$tests/decoders/execute-$TARGET.s" "$top/arch/$folder/decode.c" "$top/arch/$folder/evaluate.c"
 
 step=20

@@ -24,17 +24,17 @@ int main(int argc, char **argv)
 {
     elf_version(EV_CURRENT);
     for (int i = 3; i < argc; i++) {
-        Elf *elf = elf_begin(open(argv[i], O_RDONLY), ELF_C_READ_MMAP, NULL);
+        Elf *elf = elf_begin(open(argv[i], O_RDONLY), ELF_C_READ_MMAP, nullptr);
         GElf_Ehdr header;
         GElf_Shdr section;
         if (!gelf_getehdr(elf, &header))
             return fprintf(stderr, "%s: %s\n", argv[i], elf_errmsg(-1)), 1;
-        for (Elf_Scn *scn = NULL; (scn = elf_nextscn(elf, scn));)
+        for (Elf_Scn *scn = nullptr; (scn = elf_nextscn(elf, scn));)
             if (gelf_getshdr(scn, &section)->sh_flags & SHF_EXECINSTR)
-                write_distinct(elf_rawdata(scn, NULL), &header);
+                write_distinct(elf_rawdata(scn, nullptr), &header);
     }
-    unsigned seed = strtoul(argv[1], NULL, 10);
-    for (unsigned long left = 4 * strtoul(argv[2], NULL, 10); left; left--)
+    unsigned seed = strtoul(argv[1], nullptr, 10);
+    for (unsigned long left = 4 * strtoul(argv[2], nullptr, 10); left; left--)
         putchar(rand_r(&seed) >> 8);
     return 0;
 }

@@ -1,7 +1,7 @@
 /* Gives pleat damaged files, under libFuzzer. $FUZZ_ARGUMENTS is its command line, which should name the file `input`.
  *
- * pleat leaves its memory to the end of its process, and refuses by exiting. So each input has a process of its own, which
- * hands its coverage counters back through shared memory. Link with --wrap=_exit, and with main renamed. */
+ * pleat leaves its memory to the end of its process, and refuses by exiting. So each input has a process of its own,
+ * which hands its coverage counters back through shared memory. Link with --wrap=_exit, and with main renamed. */
 #include "support/base.h"
 
 #include <elf.h>
@@ -16,28 +16,29 @@
 
 enum { MOST_ARGUMENTS = 16, MOST_SECONDS = 20, LONGEST_MESSAGES = 1 << 16, WINDOW = 256 };
 
-/* NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker and libFuzzer chose the names. */
+/* NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker and libFuzzer chose the names.
+ */
 extern u8 __start___sancov_cntrs[], __stop___sancov_cntrs[];
-_Noreturn void __real__exit(int status);
+[[noreturn]] void __real__exit(int status);
 size_t LLVMFuzzerMutate(u8 *data, size_t size, size_t room);
 int pleat_main(int argc, char **argv);
 
 static u8 *shared_counters;
 
-__attribute__((no_sanitize("address", "undefined", "coverage"))) static void merge_counters(u8 *to, const u8 *from)
+[[gnu::no_sanitize("address", "undefined", "coverage")]] static void merge_counters(u8 *to, const u8 *from)
 {
     size_t count = __stop___sancov_cntrs - __start___sancov_cntrs;
     for (size_t i = 0; i < count; i++)
         to[i] = MAX(to[i], from[i]);
 }
 
-static void hand_back(void)
+static void hand_back()
 {
     if (shared_counters)
         merge_counters(shared_counters, __start___sancov_cntrs);
 }
 
-_Noreturn void __wrap__exit(int status)
+[[noreturn]] void __wrap__exit(int status)
 {
     hand_back();
     __real__exit(status);
@@ -50,7 +51,7 @@ static void leave(int status, void *unused)
     _exit(status);
 }
 
-static _Noreturn void run_pleat(int messages)
+[[noreturn]] static void run_pleat(int messages)
 {
     char *argv[MOST_ARGUMENTS + 1] = { "pleat" }, *rest = getenv("FUZZ_ARGUMENTS");
     int argc = 1;
@@ -59,7 +60,7 @@ static _Noreturn void run_pleat(int messages)
     dup2(messages, STDOUT_FILENO);
     dup2(messages, STDERR_FILENO);
     setrlimit(RLIMIT_CPU, &(struct rlimit){ MOST_SECONDS, MOST_SECONDS });
-    on_exit(leave, NULL);
+    on_exit(leave, nullptr);
     exit(pleat_main(argc, argv));
 }
 
@@ -70,14 +71,14 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
     int input = creat("input", 0644), messages = memfd_create("messages", 0), status = 0;
     if (write(input, data, size) != (ssize_t)size || close(input) != 0)
         abort();
-    shared_counters = mmap(NULL, count, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    shared_counters = mmap(nullptr, count, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     pid_t child = fork();
     if (!child)
         run_pleat(messages);
     waitpid(child, &status, 0);
     merge_counters(__start___sancov_cntrs, shared_counters);
     munmap(shared_counters, count);
-    shared_counters = NULL;
+    shared_counters = nullptr;
 
     ssize_t length = pread(messages, printed, sizeof printed - 1, 0);
     printed[MAX(length, 0)] = '\0';
@@ -90,7 +91,8 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
     return 0;
 }
 
-/* A byte more or less would only spoil every offset, so an ELF file keeps its size. Each section is as likely as another. */
+/* A byte more or less would only spoil every offset, so an ELF file keeps its size. Each section is as likely as
+ * another. */
 size_t LLVMFuzzerCustomMutator(u8 *data, size_t size, size_t room, unsigned seed)
 {
     if (size < sizeof(Elf64_Ehdr) + WINDOW || (memcmp(data, ELFMAG, SELFMAG) != 0 && seed % 8 == 0))

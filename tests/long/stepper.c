@@ -1,5 +1,6 @@
-/* Steps through the program that loads it, and unwinds at each instruction. It prints a line for an instruction at which
- * the frame that called main, or a register that this frame saved, is not recovered; and the callers of each function.
+/* Steps through the program that loads it, and unwinds at each instruction. It prints a line for an instruction at
+ * which the frame that called main, or a register that this frame saved, is not recovered; and the callers of each
+ * function.
  *
  * The file $STEPS lists the addresses that the program runs, each with 1 if a function starts there. All of them get
  * an illegal instruction, except the one that is about to run. Link the program as a non-PIE. */

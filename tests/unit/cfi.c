@@ -40,8 +40,8 @@ START_TEST(round_trip)
     init_program(&prog);
     struct cie cie = { entry_row(&prog), CODE_FACTOR, .data_factor = USUAL_DATA_FACTOR };
     struct frames frames = { .cies = { &cie, 1, 1 } };
-    change_vec written = { 0 }, read = { 0 };
-    struct buffer out = { 0 };
+    change_vec written = {}, read = {};
+    struct buffer out = {};
     for (unsigned seed = 1, trial = 0; trial < 5000; trial++) {
         struct fde fde = { .end = random_changes(&prog, &seed, &written) };
         out.count = 0;
@@ -59,7 +59,7 @@ START_TEST(round_trip)
 }
 END_TEST
 
-int main(void)
+int main()
 {
     TCase *tests = tcase_create("cfi");
     tcase_add_test(tests, round_trip);

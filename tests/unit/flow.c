@@ -20,9 +20,9 @@ static void make_blocks(struct graph *graph, u32 count)
     init_program(prog);
     push(&prog->forms, (struct form){ .kind = INSN_JUMP_INDIRECT });
     extend(&prog->tables, count + 1);
-    graph->function = new_function(prog, NULL, FUNCTION_INPUT);
+    graph->function = new_function(prog, nullptr, FUNCTION_INPUT);
     graph->entries = new_bitset(count + 1);
-    struct block *block = NULL;
+    struct block *block = nullptr;
     for (u32 id = 1; id <= count; id++) {
         struct insn jump = { .form = 1, .target = make_target(TARGET_TABLE, id) };
         block = new_block(prog, graph->function, block);
@@ -84,7 +84,7 @@ START_TEST(random_graphs)
 {
     unsigned seed = _i;
     for (int round = 0; round < 300; round++) {
-        struct graph graph = { 0 };
+        struct graph graph = {};
         u32 count = 1 + random_below(&seed, MAX_NODES);
         make_blocks(&graph, count);
         for (u32 edges = random_below(&seed, 3 * count); edges > 0; edges--) {
@@ -104,7 +104,7 @@ END_TEST
 /* Each loop holds the next, and can also be entered at the bottom. */
 START_TEST(deep_irreducible_nest)
 {
-    struct graph graph = { 0 };
+    struct graph graph = {};
     make_blocks(&graph, DEEP);
     for (u32 id = 1; id < DEEP; id++) {
         add_jump(&graph, id, id + 1);
@@ -119,7 +119,7 @@ START_TEST(deep_irreducible_nest)
 }
 END_TEST
 
-int main(void)
+int main()
 {
     TCase *tests = tcase_create("flow");
     tcase_add_loop_test(tests, random_graphs, 0, 10);

@@ -29,7 +29,7 @@ START_TEST(random_graphs)
     for (unsigned seed = 1, trial = 0; trial < 5000; trial++) {
         struct graph g = { .count = 1 + random_below(&seed, MOST_NODES) };
         u32 kinds = 1 + random_below(&seed, 3), labels = 1 + random_below(&seed, LABELS);
-        labelled_edges edges = { 0 };
+        labelled_edges edges = {};
         for (u32 node = 0; node < g.count; node++) {
             g.classes[node] = 2 * random_below(&seed, kinds);
             for (u32 label = 0; label < LABELS; label++) {
@@ -53,7 +53,7 @@ START_TEST(two_long_chains)
 {
     enum { LENGTH = 200000 };
     u32 *classes = allocate(LENGTH, 2 * sizeof *classes);
-    labelled_edges edges = { 0 };
+    labelled_edges edges = {};
     for (u32 node = 2; node < 2 * LENGTH; node++)
         push(&edges, (struct labelled_edge){ node, 0, node - 2 });
     refine_classes(classes, 2 * LENGTH, &edges);
@@ -64,7 +64,7 @@ START_TEST(two_long_chains)
 }
 END_TEST
 
-int main(void)
+int main()
 {
     TCase *tests = tcase_create("partition");
     tcase_add_test(tests, random_graphs);

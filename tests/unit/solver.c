@@ -40,13 +40,13 @@ static void transfer(struct solver *self, u32 id)
         mark_executable(self, action->otherwise);
 }
 
-static void start(void)
+static void start()
 {
     solver = (struct solver){ .merge = unite, .transfer = transfer };
     start_solver(&solver);
 }
 
-static void finish(void)
+static void finish()
 {
     free_solver(&solver);
 }
@@ -80,7 +80,7 @@ struct routine {
     u32 entry, argument, result;
 };
 
-static struct routine new_routine(void)
+static struct routine new_routine()
 {
     u32 entry = new_key(&solver), argument = new_key(&solver);
     return (struct routine){ entry, argument, new_key(&solver) };
@@ -192,7 +192,7 @@ START_TEST(long_call_chain)
 }
 END_TEST
 
-int main(void)
+int main()
 {
     TCase *tests = tcase_create("solver");
     tcase_add_checked_fixture(tests, start, finish);

@@ -54,7 +54,7 @@ static void expect_each_position_once(const struct suffix_tree *tree, u32 length
 static void compare_with_brute_force(const u32 *text, u32 length, u32 alphabet_size)
 {
     u8 common[MAX_LENGTH][MAX_LENGTH];
-    bool wanted[MAX_LENGTH][MAX_LENGTH] = { 0 };
+    bool wanted[MAX_LENGTH][MAX_LENGTH] = {};
     u32 wanted_count = 0;
     for (u32 a = 0; a < length; a++) {
         u32 seen_earlier = 0;
@@ -125,7 +125,7 @@ END_TEST
 
 START_TEST(empty_string)
 {
-    struct suffix_tree tree = build_suffix_tree(NULL, 0, 0);
+    struct suffix_tree tree = build_suffix_tree(nullptr, 0, 0);
     ck_assert_uint_eq(tree.node_count, 0);
     free_suffix_tree(&tree);
 }
@@ -204,7 +204,7 @@ START_TEST(one_long_repeat)
 }
 END_TEST
 
-int main(void)
+int main()
 {
     TCase *tests = tcase_create("suffix tree");
     tcase_set_timeout(tests, 120);

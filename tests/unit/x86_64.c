@@ -165,10 +165,10 @@ static bool execute(const struct form *form, const struct machine *before, struc
 {
     static u8 *code;
     if (!code) {
-        code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        code = mmap(nullptr, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         expect(code != MAP_FAILED);
         for (const int *signal = (const int[]){ SIGILL, SIGSEGV, SIGFPE, SIGBUS, 0 }; *signal; signal++)
-            sigaction(*signal, &(struct sigaction){ .sa_handler = fault, .sa_flags = SA_NODEFER }, NULL);
+            sigaction(*signal, &(struct sigaction){ .sa_handler = fault, .sa_flags = SA_NODEFER }, nullptr);
     }
     memcpy(code, form->bytes, form->size);
     code[form->size] = 0xc3;
@@ -211,7 +211,7 @@ static regset undefined_flags(const struct form *form)
 {
     struct decoded d;
     expect(x86_decode(form->bytes, form->size, &d));
-    return differences(&(struct machine){ 0 }, &(struct machine){ .flags = d.insn.cpu_flags->undefined });
+    return differences(&(struct machine){}, &(struct machine){ .flags = d.insn.cpu_flags->undefined });
 }
 
 /* Returns false unless the form can run with its accesses inside the machine's memory. */
@@ -296,7 +296,7 @@ END_TEST
 
 #endif
 
-int main(void)
+int main()
 {
     TCase *tests = tcase_create("x86-64");
     init_program(&prog);

@@ -15,7 +15,7 @@ static int compare_with_point(const void *origin, const void *point)
 struct point *input_point(const struct comparison *c, u32 origin)
 {
     if (!origin || !c->input.points.count)
-        return NULL;
+        return nullptr;
     return bsearch(&origin, c->input.points.at, c->input.points.count, sizeof(struct point), compare_with_point);
 }
 
@@ -62,8 +62,8 @@ static void add_results(struct comparison *c, struct past_insn insn, enum effect
     const struct arch *arch = c->prog->arch;
     const struct form *form = &c->prog->forms.at[insn.form];
     regset results = add_stack_effect(arch, &c->output, form), unpaired = results;
-    struct point *point = any_reg(results) ? input_point(c, insn.origin) : NULL;
-    const struct form *old = point ? &c->prog->forms.at[point->form] : NULL;
+    struct point *point = any_reg(results) ? input_point(c, insn.origin) : nullptr;
+    const struct form *old = point ? &c->prog->forms.at[point->form] : nullptr;
     if (!old || is_call(old) != is_call(form)) {
         add_spoil(&c->output, results);
         return;

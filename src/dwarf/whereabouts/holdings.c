@@ -25,7 +25,7 @@ static i32 *offset_of(const struct arch *arch, struct holdings *h, unsigned reg)
 {
     return reg == arch->stack_pointer              ? &h->stack_offset
            : reg == arch->semantics->frame_pointer ? &h->frame_offset
-                                                   : NULL;
+                                                   : nullptr;
 }
 
 static void define(const struct arch *arch, struct holdings *h, unsigned reg, unsigned to, u32 name)

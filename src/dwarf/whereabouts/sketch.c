@@ -1,7 +1,7 @@
 /* Lists a function's instructions and edges. */
 #include "dwarf/whereabouts/parts.h"
-#include "support/bitset.h"
 #include "ir/unwind.h"
+#include "support/bitset.h"
 
 /* The state at a point is found by going forwards from the start of its node. */
 enum { LONGEST_NODE = 32 };

@@ -130,7 +130,7 @@ static void emit_all(struct emitter *out, const struct insn *insns, u32 count)
 static const char *body_name(struct program *prog, const char *name)
 {
     if (!name)
-        return NULL;
+        return nullptr;
     size_t size = strlen(name) + sizeof ".body";
     char *text = arena_allocate(&prog->arena, size);
     snprintf(text, size, "%s.body", name);
@@ -146,7 +146,7 @@ static void move_heavy_up(struct block *prologue, struct block *heavy)
         last = last->next;
     last->next = prologue->next;
     prologue->next = heavy;
-    before->next = NULL;
+    before->next = nullptr;
 }
 
 /* Takes every block after the first test. */
@@ -163,9 +163,9 @@ static struct block *split_off_body(struct program *prog, const struct plan *pla
     body->first = start->next;
     function->next = body;
     function->falls_through = function->has_tables = false;
-    start->next = NULL;
+    start->next = nullptr;
 
-    struct block *prologue = new_block(prog, body, NULL);
+    struct block *prologue = new_block(prog, body, nullptr);
     prologue->origin = path->prologue.at->origin;
     prologue->address = start->address;
     prologue->heat = start->heat;
@@ -241,11 +241,11 @@ static struct block *find_start(const struct program *prog, const struct functio
             const struct insn *insn = &block->insns[*index];
             const struct form *form = form_of(prog, insn);
             if (block->is_data || landing_pad(prog, insn) || (insn->row && !is_frameless(prog, insn->row)))
-                return NULL;
+                return nullptr;
             if (form->kind != INSN_PLAIN || form->flags != FORM_PINNED)
                 return block;
         }
-    return NULL;
+    return nullptr;
 }
 
 static bool pays(const struct pass_run *run, const struct plan *plan)
@@ -286,7 +286,7 @@ static void improve_function(struct pass_run *run, struct finder *finder, struct
     if (!is_passed_once(flow, start))
         return;
 
-    struct plan best = { 0 }, plan;
+    struct plan best = {}, plan;
     for_each(path, &finder->found) {
         make_plan(prog, flow, path, index, &plan);
         if (pays(run, &plan) && (!best.path || is_better(&plan, &best)))
@@ -301,7 +301,7 @@ void early_exit(struct pass_run *run)
     struct program *prog = run->prog;
     u64 *entries = find_entries(prog);
     struct finder finder = { .prog = prog, .liveness = shared_liveness(run) };
-    struct flow flow = { 0 };
+    struct flow flow = {};
     for_each_function(function, prog)
         if (!function->rigid && function->kind == FUNCTION_INPUT && has_prefix(function->section->name, ".text"))
             improve_function(run, &finder, &flow, entries, function);

@@ -4,9 +4,9 @@
 
 static struct line line_from(const struct program *prog, struct block *block)
 {
-    struct line line = { 0 };
+    struct line line = {};
     for (const struct function *function = block->function; block && block->function == function;) {
-        const struct form *form = block->count ? form_of(prog, last_insn(block)) : NULL;
+        const struct form *form = block->count ? form_of(prog, last_insn(block)) : nullptr;
         if (line.count == MAX_LINE || (form && form->flags & ~FORM_CONDITIONAL && ends_block(form)))
             break;
         line.blocks[line.count++] = block;
@@ -18,7 +18,7 @@ static struct line line_from(const struct program *prog, struct block *block)
         if (form->kind == INSN_RETURN ? !form->flags : block && (form->flags || block->function != function))
             return line;
     }
-    return (struct line){ 0 };
+    return (struct line){};
 }
 
 static struct block *line_end(const struct line *line)
@@ -43,7 +43,7 @@ static bool run_line(const struct finder *f, struct machine *m, const struct lin
 
 static bool is_exit(const struct finder *f, const struct machine *machine, struct way *way)
 {
-    const struct block *end = way->line.count ? line_end(&way->line) : NULL;
+    const struct block *end = way->line.count ? line_end(&way->line) : nullptr;
     if (!end || !is_terminator(form_of(f->prog, last_insn(end))))
         return false;
     struct machine m = *machine;
@@ -93,8 +93,8 @@ static bool go_heavy(const struct finder *f, struct attempt *a, struct way *way)
 
 static bool ends_in_test(const struct program *prog, const struct line *line)
 {
-    const struct block *block = line->count ? line_end(line) : NULL;
-    const struct block *taken = block ? branch_target(prog, last_insn(block)) : NULL;
+    const struct block *block = line->count ? line_end(line) : nullptr;
+    const struct block *taken = block ? branch_target(prog, last_insn(block)) : nullptr;
     return taken && taken->function == block->function && fall_through(prog, block) == block->next && block->next &&
            taken != block->next;
 }

@@ -29,7 +29,7 @@ static const struct insn *put_off_for(const struct machine *m, unsigned reg)
     for (u32 i = 0; i < m->put_off_count; i++)
         if (form_of(m->prog, &m->put_off[i])->dest == reg)
             return &m->put_off[i];
-    return NULL;
+    return nullptr;
 }
 
 static void set_place(struct machine *m, unsigned reg, unsigned place)
@@ -259,9 +259,9 @@ const struct block *run_routine(struct machine *m, const struct block *routine)
                 return routine;
             if (form->kind != INSN_PLAIN || routine->function->rigid || insn->region || !(m->is_leaving || saves) ||
                 !run_plain(m, insn))
-                return NULL;
+                return nullptr;
         }
-    return NULL;
+    return nullptr;
 }
 
 static bool call_routine(struct machine *m, const struct insn *insn, const struct form *form)

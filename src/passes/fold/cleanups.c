@@ -47,7 +47,8 @@ static bool look_at(struct look *look, const struct block *block)
             return true;
         if (form->kind == INSN_RETURN && is_terminator(form))
             return block->function != look->function && !look->has_left;
-        look->has_left |= form->kind == INSN_JUMP && to && block->function == look->function && to->function != look->function;
+        look->has_left |=
+            form->kind == INSN_JUMP && to && block->function == look->function && to->function != look->function;
         if (form->kind != INSN_PLAIN && !add_work(look, to))
             return false;
     }
@@ -113,7 +114,7 @@ void chain_cleanups(struct pass_run *run)
 {
     struct program *prog = run->prog;
     struct block **before = allocate(prog->blocks.count, sizeof(void *));
-    block_vec pads = { 0 };
+    block_vec pads = {};
     for_each_function(function, prog)
         for_each_block(block, function) {
             if (block->next)

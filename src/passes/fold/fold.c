@@ -37,8 +37,8 @@ static u64 hash_forms(const struct function *function)
 static u64 *find_candidates(const struct program *prog, const u64 *pins)
 {
     u64 *candidates = new_bitset(prog->function_count);
-    struct interner hashes = { 0 };
-    u32_vec firsts = { 0 };
+    struct interner hashes = {};
+    u32_vec firsts = {};
     for_each_function(function, prog) {
         if (!is_replaceable(function, pins))
             continue;
@@ -59,7 +59,7 @@ static void find_classes(struct folder *f, const u64 *candidates)
 {
     const struct program *prog = f->run->prog;
     struct shaper shaper = new_shaper(prog, candidates);
-    struct interner shapes = { 0 };
+    struct interner shapes = {};
     for_each_function(function, prog)
         if (test_bit(candidates, function->id)) {
             write_shape(&shaper, function);
@@ -114,7 +114,7 @@ static void make_stub(struct program *prog, struct function *function, struct bl
     emit(&stub, prog->arch->make(prog, INSN_JUMP), twin->id);
     splice(first, 0, first->count, &stub);
     first->is_dead_end = false;
-    first->next = NULL;
+    first->next = nullptr;
     function->has_tables = false;
     free(stub.insns.at);
 }

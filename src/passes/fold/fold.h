@@ -20,8 +20,8 @@ struct shaper {
 
     /* By function. An edge, and not a word, says which of these a function refers to. If null, holes are left blank. */
     const u64 *followed;
-    u32 *positions;      /* Of each block in its function. */
-    u32 *handler_ids;    /* Equal for equal handler tables. */
+    u32 *positions;   /* Of each block in its function. */
+    u32 *handler_ids; /* Equal for equal handler tables. */
     struct interner handlers;
     u32_vec table_uses; /* By the id of a place. */
 

@@ -2,10 +2,10 @@
  * the exception table at that code, and let pads that do the same be one. Neighbours in the table then often merge. */
 #include "analysis/graph.h"
 #include "analysis/reachable.h"
+#include "ir/unwind.h"
 #include "passes/fold/fold.h"
 #include "passes/tidy.h"
 #include "support/bitset.h"
-#include "ir/unwind.h"
 
 enum { MOST_HOPS = 16, LONGEST_SHARED_PAD = 16 };
 
@@ -18,7 +18,7 @@ struct threader {
 
 bool ends_in_jump(const struct program *prog, const struct block *block)
 {
-    const struct form *form = block->count ? form_of(prog, last_insn(block)) : NULL;
+    const struct form *form = block->count ? form_of(prog, last_insn(block)) : nullptr;
     return form && form->kind == INSN_JUMP && is_terminator(form) && !any_reg(form->writes) &&
            branch_target(prog, last_insn(block));
 }
@@ -65,7 +65,7 @@ static u32 first_like(struct threader *t, const struct block *pad)
 static bool choose_replacements(struct threader *t)
 {
     struct program *prog = t->run->prog;
-    block_vec pads = { 0 };
+    block_vec pads = {};
     bool has_changed = false;
     for_each_function(function, prog)
         for_each_block(block, function)

@@ -1,9 +1,9 @@
 /* A program may compare the address of any function that it takes or exports, except that of a destructor: C++ gives it
  * no way to get one, so a virtual table may hold any equal function in its place. */
 #include "arch.h"
+#include "ir/unwind.h"
 #include "passes/fold/fold.h"
 #include "support/bitset.h"
-#include "ir/unwind.h"
 
 struct range {
     u64 start, end;
@@ -13,13 +13,13 @@ typedef vec(struct range) range_vec;
 
 static bool is_destructor(const struct function *function)
 {
-    static const char *const names[] = { "_ZN*D[012]Ev", "_ZThn*D[012]Ev", "_ZTv*D[012]Ev", NULL };
+    static const char *const names[] = { "_ZN*D[012]Ev", "_ZThn*D[012]Ev", "_ZTv*D[012]Ev", nullptr };
     return function->name && matches_any(function->name, names);
 }
 
 static range_vec find_virtual_tables(const struct program *prog)
 {
-    range_vec tables = { 0 };
+    range_vec tables = {};
     for_each(symbol, &prog->elf.symtab) {
         const char *name = symbol_name(&prog->elf.symtab, symbol);
         if (symbol->st_size && (has_prefix(name, "_ZTV") || has_prefix(name, "_ZTC")))
@@ -57,7 +57,7 @@ static void pin(const struct program *prog, u64 *pins, target to)
 static void pin_from_data(const struct program *prog, u64 *pins)
 {
     range_vec tables = find_virtual_tables(prog);
-    u32_vec named = { 0 };
+    u32_vec named = {};
     for_each(ref, &prog->data_refs) {
         const struct block *block = target_block(prog, ref->target);
         u64 address = word_address(prog, ref);

@@ -1,7 +1,7 @@
 /* Sends whatever names a block to its twin. */
+#include "ir/unwind.h"
 #include "passes/fold/fold.h"
 #include "support/bitset.h"
-#include "ir/unwind.h"
 
 struct redirection {
     struct program *prog;

@@ -1,7 +1,7 @@
 #include "analysis/effects.h"
+#include "ir/unwind.h"
 #include "passes/fold/fold.h"
 #include "support/bitset.h"
-#include "ir/unwind.h"
 
 enum meaning { MEANS_ITSELF, MEANS_OWN_BLOCK, MEANS_OTHER_BLOCK, MEANS_TABLE, MEANS_OWN_TABLE };
 
@@ -74,7 +74,7 @@ static u32 handler_id(struct shaper *s, u32 index)
 {
     const struct handler_table *table = &s->prog->handler_tables.at[index];
     if (index && !s->handler_ids[index]) {
-        struct buffer key = { 0 };
+        struct buffer key = {};
         u32 head[] = { table->personality, table->is_indirect,        table->is_opaque,    table->opaque_lsda,
                        table->has_types,   table->types_are_indirect, table->actions_size, table->specifications_size };
         write_bytes(&key, head, sizeof head);
@@ -103,7 +103,7 @@ static void count_table_uses(struct shaper *s, bool are_forgotten)
     const struct program *prog = s->prog;
     u32 number = 0, *uses = s->table_uses.at;
     for_each_block(block, s->function) {
-        const struct jump_table *table = block->count ? target_table(prog, last_insn(block)->target) : NULL;
+        const struct jump_table *table = block->count ? target_table(prog, last_insn(block)->target) : nullptr;
         if (table && place_of_table(prog, table))
             uses[place_of_table(prog, table)] = are_forgotten ? 0 : (number += ONE_TABLE);
     }

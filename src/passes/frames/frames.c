@@ -16,14 +16,14 @@
  * A frame changes only if every use of the stack pointer is understood (recognize.c). It keeps its frame record, and
  * gets exact unwind rows (rebuild.c). The saved registers are then dealt out anew (webs.c), so that each argument has
  * the same one in every function (arguments.c), and what is now alike is shared (routines.c). */
+#include "ir/unwind.h"
 #include "passes/frames/webs.h"
 #include "passes/tidy.h"
-#include "ir/unwind.h"
 
 struct part *epilogue_in(const struct frame *frame, const struct block *block)
 {
     u32 index = frame->epilogue_ids.at[node_of(&frame->flow, block)];
-    return index ? &frame->epilogues.at[index - 1] : NULL;
+    return index ? &frame->epilogues.at[index - 1] : nullptr;
 }
 
 /* To call a function that keeps no register, and may take arguments in any, the caller must save them all. */
@@ -99,10 +99,10 @@ void share_frames(struct pass_run *run)
     u64 *entries = find_entries(prog);
     regset *borrowed = find_borrowed_registers(prog);
     struct frame frame = { .prog = prog, .reserved = reserved_registers(prog, borrowed) };
-    struct webs webs = { 0 };
-    standard_vec prologues = { 0 }, epilogues = { 0 };
+    struct webs webs = {};
+    standard_vec prologues = {}, epilogues = {};
     u32 ret = prog->arch->make(prog, INSN_RETURN);
-    pushed_vec pushed = { 0 };
+    pushed_vec pushed = {};
     bool frees_pointer = prog->arch->call_depth && mostly_omits_frame_pointer(prog);
     for_each_function(function, prog) {
         if (function->rigid || !recognize_frame(&frame, function, entries, borrowed))

@@ -1,7 +1,7 @@
 /* Where a call pushes its return address, a prologue is a row of pushes. A function that saves n registers now saves
  * the n with the shortest code, in one order, with nothing between the pushes or the pops. No slot moves. */
-#include "passes/frames/webs.h"
 #include "ir/unwind.h"
+#include "passes/frames/webs.h"
 
 enum { NEAR = 8 };
 
@@ -10,7 +10,7 @@ bool mostly_omits_frame_pointer(const struct program *prog)
     i64 balance = 0;
     for_each_function(function, prog) {
         const struct insn *last = last_insn(function->first);
-        const struct row *row = last && last->row ? row_of(prog, last->row) : NULL;
+        const struct row *row = last && last->row ? row_of(prog, last->row) : nullptr;
         if (row && !is_frameless(prog, last->row))
             balance += row->cfa_column == prog->arch->entry_row->cfa_column ? 1 : -1;
     }
@@ -36,7 +36,7 @@ static u32 renamed_row(const struct frame *frame, const struct shape *shape, u32
 
 static void rename_rows(const struct frame *frame, const struct shape *shape)
 {
-    u32 old[2] = { 0 }, new[2] = { 0 };
+    u32 old[2] = {}, new[2] = {};
     for_each_block(block, frame->function) {
         const struct part *epilogue = epilogue_in(frame, block);
         bool is_full = frame->depths.at[node_of(&frame->flow, block)] > 0;

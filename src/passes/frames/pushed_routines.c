@@ -9,8 +9,8 @@
  *         ...                                                     mov  %rsi, %rbp
  *                                                                 ret
  */
-#include "passes/frames/frames.h"
 #include "ir/unwind.h"
+#include "passes/frames/frames.h"
 
 enum { ROW_SIZE = 3, RULE_SIZE = 2, ADDED_INSNS = 3, LARGEST_ROOM = 2048 };
 

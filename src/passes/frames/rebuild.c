@@ -1,7 +1,7 @@
 /* Rewrites a frame in the standard form: one push that saves the link register, the other saves in order of register,
  * and then room for the locals below. No local moves, and neither does the frame pointer. */
-#include "passes/frames/frames.h"
 #include "ir/unwind.h"
+#include "passes/frames/frames.h"
 
 regset home_registers(const struct arch *arch)
 {

@@ -1,9 +1,9 @@
 /* Finds a function's prologue and epilogues, by following the stack pointer along every path. Unwind rows are not used
  * as evidence: they lag behind the code, and many say nothing of epilogues. */
 #include "analysis/backward.h"
+#include "ir/unwind.h"
 #include "passes/frames/frames.h"
 #include "support/bitset.h"
-#include "ir/unwind.h"
 
 struct borrowing {
     const struct program *prog;
@@ -23,7 +23,7 @@ static regset moved_registers(const struct arch *arch, const struct form *form, 
 /* The first function of a thread has no caller to keep anything for. */
 static bool is_outermost(const struct program *prog, const struct insn *insn)
 {
-    const struct row *row = insn->row ? row_of(prog, insn->row) : NULL;
+    const struct row *row = insn->row ? row_of(prog, insn->row) : nullptr;
     return row && rule_of(row, row->return_column).kind == RULE_UNDEFINED;
 }
 
@@ -46,7 +46,7 @@ static bool update_borrowed(void *context, const struct block *block)
         return false;
     for (u32 i = block->count; i-- && block->function->kind != FUNCTION_PLT;) {
         const struct form *form = form_of(prog, &block->insns[i]);
-        const struct block *callee = is_call(form) ? branch_target(prog, &block->insns[i]) : NULL;
+        const struct block *callee = is_call(form) ? branch_target(prog, &block->insns[i]) : nullptr;
         u8 regs[MAX_MOVED];
         unsigned count;
         if (callee && is_fragment)
@@ -266,7 +266,7 @@ static bool reach(struct frame *frame, const struct block *block, i32 depth)
 /* We make the rows anew, so the old ones must say no more than ours will. */
 static bool has_plain_row(const struct frame *frame, const struct insn *insn)
 {
-    const struct row *row = insn->row ? row_of(frame->prog, insn->row) : NULL;
+    const struct row *row = insn->row ? row_of(frame->prog, insn->row) : nullptr;
     const struct arch *arch = frame->prog->arch;
     for (u32 i = 0; row && i < row->rule_count; i++) {
         struct rule rule = row->rules[i], usual = rule_of(arch->entry_row, rule.column);
@@ -282,8 +282,8 @@ static bool scan_body_insn(struct frame *frame, const struct insn *insn, i32 *de
 {
     const struct program *prog = frame->prog;
     const struct form *form = form_of(prog, insn);
-    const struct block *pad = may_throw(prog, form) ? landing_pad(prog, insn) : NULL;
-    const struct block *callee = is_call(form) ? branch_target(prog, insn) : NULL;
+    const struct block *pad = may_throw(prog, form) ? landing_pad(prog, insn) : nullptr;
+    const struct block *callee = is_call(form) ? branch_target(prog, insn) : nullptr;
     i32 arguments = pad && insn->row ? (i32)row_of(prog, insn->row)->args_size : 0;
     if ((pad && !reach(frame, pad, *depth - arguments)) || (form->flags & FORM_UNKNOWN) ||
         (callee && has_reg(borrowed[callee->id], prog->arch->stack_pointer)))
@@ -356,7 +356,7 @@ bool recognize_frame(struct frame *frame, struct function *function, const u64 *
     frame->depths.at[node_of(&frame->flow, function->first)] = 0;
 
     /* Labels count as entries, and so come early in the order; they wait until a jump has reached them. */
-    u32_vec work = { 0 };
+    u32_vec work = {};
     u64 *is_done = new_bitset(frame->flow.nodes.count);
     bool is_understood = true;
     push(&work, node_of(&frame->flow, function->first));

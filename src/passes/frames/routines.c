@@ -1,7 +1,7 @@
 /* Replaces standard prologues and epilogues with calls and jumps to shared routines. Routines that end alike share
  * their ends: each is a path to the root of one trie. */
-#include "passes/frames/frames.h"
 #include "ir/unwind.h"
+#include "passes/frames/frames.h"
 
 struct step {
     u32 form, row, next;
@@ -47,8 +47,8 @@ static u32 add_path(struct trie *trie, const struct standard_part *part, u32 wei
 static target routine_at(struct trie *trie, u32 id, const struct standard_part *part)
 {
     struct program *prog = trie->run->prog;
-    struct function *user = part->block->function, *routine = NULL;
-    struct block *block = NULL;
+    struct function *user = part->block->function, *routine = nullptr;
+    struct block *block = nullptr;
     u32 at = id;
     for (; at && !trie->uses.at[at].block; at = step_of(trie, at)->next) {
         routine = routine ? routine : new_function(prog, user->section, FUNCTION_OUTLINED);
@@ -147,7 +147,7 @@ static bool is_worth_calling(const struct trie *trie, const struct standard_part
 /* A routine copies each argument that more than one of its callers wants. */
 static void choose_copies(struct trie *trie, standard_vec *prologues)
 {
-    vec(struct wishes) wishes = { 0 };
+    vec(struct wishes) wishes = {};
     for_each(part, prologues) {
         part->routine = saving_path(trie, part, 0, 0, 0);
         extend(&wishes, part->routine + 1);
@@ -180,7 +180,7 @@ static void share_prologues(struct trie *trie, standard_vec *prologues)
 {
     enum { VARIANT_COST = 4 }; /* Three instructions lead into the common part, and need unwind rows. */
     choose_copies(trie, prologues);
-    vec(i64) gains = { 0 };
+    vec(i64) gains = {};
     for_each(part, prologues) {
         bool may_take_locals =
             part->locals && part->shape.has_pointer && is_worth_calling(trie, part, part->routine_copies, true);

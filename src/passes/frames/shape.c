@@ -1,6 +1,6 @@
 /* The instructions and the unwind rows of a frame in the standard form. */
-#include "passes/frames/frames.h"
 #include "ir/unwind.h"
+#include "passes/frames/frames.h"
 
 u32 column_of(const struct arch *arch, unsigned reg)
 {

@@ -223,7 +223,7 @@ bool find_webs(struct webs *w, struct frame *frame, regset pool)
     w->has_bare_call = false;
 
     new_web(w, NO_REG);
-    push(&w->links, (struct web_link){ 0 });
+    push(&w->links, (struct web_link){});
     for (u32 node = 0; node < flow->nodes.count; node++) {
         push(&w->first_entry_web, w->webs.count);
         for (u32 live = w->live_in.at[node]; live; live &= live - 1)

@@ -29,11 +29,11 @@ static bool is_safe_load(const struct mover *m, const struct site *site)
 /* The definition of its result, if something reads that, and nothing reads what else it writes. */
 static struct definition *only_result(const struct mover *m, const struct site *site)
 {
-    struct definition *result = NULL, *first = &m->form.definitions.at[site->definitions];
+    struct definition *result = nullptr, *first = &m->form.definitions.at[site->definitions];
     for (struct definition *definition = first; definition < first + site->definition_count; definition++) {
         bool is_read = definition->last_use || definition->is_exposed;
         if (is_read != has_reg(m->prog->arch->semantics->general, definition->reg) || (is_read && result))
-            return NULL;
+            return nullptr;
         result = is_read ? definition : result;
     }
     return result;

@@ -32,7 +32,7 @@ static void add_to_loop(struct mover *m, u32 node)
         m->function_writes |= form->writes;
         if (loop == m->loops.at)
             continue;
-        note_writes(loop, may_spoil(m->prog, m->liveness, NULL, insn), NO_REGS);
+        note_writes(loop, may_spoil(m->prog, m->liveness, nullptr, insn), NO_REGS);
         loop->has_calls |= is_call(form) || landing_pad(m->prog, insn);
     }
 }
@@ -168,7 +168,7 @@ static bool jumps_backwards(const struct program *prog, const struct function *f
 {
     for_each_block(block, function) {
         set_bit(seen, block->id);
-        const struct block *to = block->count ? branch_target(prog, last_insn(block)) : NULL;
+        const struct block *to = block->count ? branch_target(prog, last_insn(block)) : nullptr;
         if (to && to->function == function && test_bit(seen, to->id))
             return true;
     }

@@ -1,9 +1,9 @@
 /* Follows the stack and frame pointers through a function, since Clang's unwind rows are not true everywhere. */
 #include "analysis/graph.h"
 #include "arch.h"
+#include "ir/unwind.h"
 #include "passes/merge/merge.h"
 #include "semantics.h"
-#include "ir/unwind.h"
 
 /* In a larger frame, a compiler may reach the arguments from the address of a variable. */
 enum { WORD = 8, DEEPEST = 512, MOST_LOOKS_INSIDE = 256, UNKNOWN = INT32_MAX };
@@ -108,7 +108,7 @@ static bool callee_stays_inside(const struct program *prog, const struct block *
                 return false;
             work[count] = (struct visit){ branch_target(prog, insn), visit.frame };
             work[count].frame.stack -= is_call(form) ? prog->arch->call_depth : 0;
-            count += work[count].block != NULL;
+            count += work[count].block != nullptr;
         }
     }
     return true;
@@ -143,7 +143,7 @@ static bool walk_block(struct walk *w, const struct block *block, struct frame f
     const struct program *prog = w->prog;
     for_each_insn(insn, block) {
         const struct form *form = form_of(prog, insn);
-        struct block *pad = may_throw(prog, form) ? landing_pad(prog, insn) : NULL;
+        struct block *pad = may_throw(prog, form) ? landing_pad(prog, insn) : nullptr;
         if ((form->flags & (FORM_UNKNOWN | FORM_SYSCALL)) || (pad && !arrive(w, pad, frame)) ||
             (insn->row && (row_of(prog, insn->row)->args_size || row_of(prog, insn->row)->cfa_expression)) ||
             (form->kind == INSN_RETURN && (frame.stack || insn->form != w->ret)) ||

@@ -100,9 +100,9 @@ static entry_vec sort_by_shape(const struct merger *m)
 {
     const struct program *prog = m->prog;
     u64 *pins = find_pins(prog), *entries = find_entries(prog);
-    entry_vec all = { 0 }, alike = { 0 };
-    struct interner ids = { 0 };
-    u32_vec counts = { 0 };
+    entry_vec all = {}, alike = {};
+    struct interner ids = {};
+    u32_vec counts = {};
     for_each_function(function, prog) {
         u64 hash = rough_shape(m, function, pins, entries);
         u32 id = hash ? intern(&ids, &hash, sizeof hash) : 0;
@@ -111,9 +111,9 @@ static entry_vec sort_by_shape(const struct merger *m)
         push(&all, (struct entry){ id, function->id, .member.function = function });
     }
     free_interner(&ids);
-    ids = (struct interner){ 0 };
+    ids = (struct interner){};
 
-    struct shaper shaper = new_shaper(prog, NULL);
+    struct shaper shaper = new_shaper(prog, nullptr);
     for_each(entry, &all)
         if (counts.at[entry->key] > 1) {
             write_shape(&shaper, entry->member.function);
@@ -148,7 +148,7 @@ static void find_holes(struct merger *m, struct entry *entry)
  * Returns the highest. */
 static u32 number_differences(const struct merger *m, const struct entry *entries, u32 count, u32 *numbers)
 {
-    struct interner columns = { 0 };
+    struct interner columns = {};
     u32 *column = allocate(count, sizeof *column);
     for (u32 hole = 0; hole < m->hole_count; hole++) {
         bool differs = false;
@@ -185,7 +185,7 @@ static regset spoiled_before(const struct merger *m, u32 parameter)
         const struct hole *hole = &member->holes[last];
         const struct block *entry = inner_entry(m->prog, member->function);
         bool is_early = hole->block == entry && !is_jumped_back_to(m->prog, member->function);
-        for (const struct block *block = entry; block; block = is_early ? NULL : block->next)
+        for (const struct block *block = entry; block; block = is_early ? nullptr : block->next)
             for (u32 i = 0; i < (is_early ? hole->index : block->count); i++)
                 spoiled |=
                     is_call(form_of(m->prog, &block->insns[i])) ? ALL_REGS : form_of(m->prog, &block->insns[i])->writes;
@@ -306,13 +306,13 @@ static bool try_family(struct merger *m, const struct entry *entries, u32 count)
         count_detail(m->run, "function", count);
         merge_family(m->prog, family);
     }
-    family->parameter_of = NULL;
+    family->parameter_of = nullptr;
     return fits;
 }
 
 static u32 count_values(const struct entry *entries, u32 count, u32 hole)
 {
-    struct interner values = { 0 };
+    struct interner values = {};
     for (u32 i = 0; i < count; i++)
         intern(&values, &entries[i].member.holes[hole].value, sizeof(u32));
     u32 distinct = values.entries.count;
@@ -323,7 +323,7 @@ static u32 count_values(const struct entry *entries, u32 count, u32 hole)
 /* Sorts the members by all their holes except the two that vary most. */
 static void regroup(const struct merger *m, struct entry *entries, u32 count)
 {
-    u32 numbers[MOST_HOLES], key[MOST_HOLES], best[2] = { 0 }, most[2] = { 0 };
+    u32 numbers[MOST_HOLES], key[MOST_HOLES], best[2] = {}, most[2] = {};
     number_differences(m, entries, count, numbers);
     for (u32 hole = 0; hole < m->hole_count; hole++) {
         bool is_new = numbers[hole] && numbers[hole] != best[0] && numbers[hole] != best[1];
@@ -333,7 +333,7 @@ static void regroup(const struct merger *m, struct entry *entries, u32 count)
             best[weaker] = numbers[hole];
         }
     }
-    struct interner keys = { 0 };
+    struct interner keys = {};
     for (struct entry *entry = entries; entry < entries + count; entry++) {
         for (u32 hole = 0; hole < m->hole_count; hole++)
             key[hole] = numbers[hole] == best[0] || numbers[hole] == best[1] ? 0 : entry->member.holes[hole].value;

@@ -37,7 +37,7 @@ struct family {
 /* An instruction that sets a register from the function's own address, for callers from other files. */
 static inline bool starts_with_lead_in(const struct program *prog, const struct function *function)
 {
-    const struct form *form = function->first->count ? form_of(prog, function->first->insns) : NULL;
+    const struct form *form = function->first->count ? form_of(prog, function->first->insns) : nullptr;
     return form && form->field && (form->flags & FORM_PINNED);
 }
 

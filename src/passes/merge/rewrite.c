@@ -1,8 +1,8 @@
 /* Turns a family into stubs, wrappers and one body. */
 #include "arch.h"
 #include "ir/rename.h"
-#include "passes/merge/merge.h"
 #include "ir/unwind.h"
+#include "passes/merge/merge.h"
 
 bool emit_value(struct emitter *out, const struct hole *hole, unsigned reg)
 {
@@ -47,7 +47,7 @@ static struct function *split_off_body(struct program *prog, struct function *fu
     struct block *entry = inner_entry(prog, function);
     body->first = split_block(prog, entry, 0);
     body->end = function->end;
-    entry->next = NULL;
+    entry->next = nullptr;
     for_each_block(block, body) {
         block->function = body;
         for_each_insn(insn, block) {
@@ -108,7 +108,7 @@ static void end_stub(struct emitter *stub, struct function *function, const stru
     entry->count = 0;
     splice(entry, 0, 0, stub);
     entry->is_dead_end = false;
-    entry->next = NULL;
+    entry->next = nullptr;
     free(stub->insns.at);
 }
 

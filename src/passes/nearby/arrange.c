@@ -99,7 +99,7 @@ static void make_move(struct search *s, struct move move)
 static bool improve(struct search *s, u32 unit)
 {
     const struct arrangement *a = s->a;
-    struct move move = { .from = s->index[unit], .size = a->units.at[unit].size }, best = { 0 };
+    struct move move = { .from = s->index[unit], .size = a->units.at[unit].size }, best = {};
     u32 last = a->units.count - a->keeps_last, trials = 0;
     int most = 0;
     if (!move.from || move.from == last || a->units.at[unit].is_fixed || move.size > LARGEST_MOVED)

@@ -11,10 +11,10 @@
  * This depends on the final distances, so it comes last. A wrong guess at one costs only the saving. */
 #include "analysis/graph.h"
 #include "arch.h"
+#include "ir/unwind.h"
 #include "layout/layout.h"
 #include "passes/pass.h"
 #include "passes/tidy.h"
-#include "ir/unwind.h"
 
 enum { MOST_ROUNDS = 4, LONGEST_CHAIN = 8, NOWHERE = UINT32_MAX };
 
@@ -188,7 +188,7 @@ static bool run_round(struct lender *l)
     for (u32 i = 0; i < l->endings.count; i++)
         find_loan(l, i);
 
-    vec(struct edit) edits = { 0 };
+    vec(struct edit) edits = {};
     for_each(ending, &l->endings)
         if (ending->via != NOWHERE)
             push(&edits, plan_edit(l, ending));

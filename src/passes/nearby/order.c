@@ -32,7 +32,7 @@ static void add_block(struct orderer *o, struct block *block, bool starts_unit)
 {
     if (starts_unit) {
         push(&o->runs, (struct run){ block, block });
-        push(&o->arrangement.units, (struct unit){ 0 });
+        push(&o->arrangement.units, (struct unit){});
     }
     struct run *run = &last_of(&o->runs);
     run->last = block;
@@ -45,7 +45,7 @@ static void add_span(struct orderer *o, const struct block *block)
 {
     struct program *prog = o->prog;
     const struct insn *jump = last_insn(block);
-    const struct block *to = jump && form_of(prog, jump)->kind == INSN_JUMP ? branch_target(prog, jump) : NULL;
+    const struct block *to = jump && form_of(prog, jump)->kind == INSN_JUMP ? branch_target(prog, jump) : nullptr;
     if (!to || block->function->rigid || o->unit_of[to->id] < o->base || o->unit_of[to->id] == o->unit_of[block->id])
         return;
     u32 near = prog->arch->resize_jump(prog, jump->form, true), far = prog->arch->resize_jump(prog, jump->form, false);
@@ -73,7 +73,7 @@ static void order_blocks(struct orderer *o, struct function *function)
 {
     struct arrangement *a = &o->arrangement;
     begin_units(o);
-    const struct block *previous = NULL;
+    const struct block *previous = nullptr;
     for_each_block(block, function) {
         if (block->is_data || (previous && block->alignment))
             return;
@@ -89,14 +89,14 @@ static void order_blocks(struct orderer *o, struct function *function)
     if (!arrange(a) || !may_change(o->run, "block order"))
         return;
     for (u32 i = 0; i < a->order.count; i++)
-        o->runs.at[a->order.at[i]].last->next = i + 1 < a->order.count ? o->runs.at[a->order.at[i + 1]].first : NULL;
+        o->runs.at[a->order.at[i]].last->next = i + 1 < a->order.count ? o->runs.at[a->order.at[i + 1]].first : nullptr;
 }
 
 /* Orders a stretch of one section, and returns the function after it. */
 static struct function *order_stretch(struct orderer *o, struct function *first)
 {
     struct arrangement *a = &o->arrangement;
-    struct function *end = first, *previous = NULL;
+    struct function *end = first, *previous = nullptr;
     begin_units(o);
     for (; end && end->section == first->section; previous = end, end = end->next) {
         bool is_tied = previous && is_tied_to_next(previous);
@@ -104,7 +104,7 @@ static struct function *order_stretch(struct orderer *o, struct function *first)
             break;
         for_each_block(block, end)
             add_block(o, block, !is_tied && block == end->first);
-        last_of(&a->units).is_fixed |= end->rigid != NULL;
+        last_of(&a->units).is_fixed |= end->rigid != nullptr;
     }
     for (const struct function *function = first; function != end; function = function->next)
         for_each_block(block, function)

@@ -46,7 +46,7 @@ struct expander {
 static struct wrapper wrapper_for(struct program *prog, unsigned where)
 {
     struct emitter probe = { .prog = prog };
-    struct wrapper wrapper = { 0 };
+    struct wrapper wrapper = {};
     if (prog->arch->link_register != NO_REG && prog->arch->save_link(&probe, where)) {
         prog->arch->restore_link(&probe, where);
         if (probe.insns.count == 2)
@@ -83,7 +83,8 @@ static bool breaks_convention(const struct expander *e, const struct block *bloc
 {
     const struct arch *arch = e->prog->arch;
     regset unset = followed_registers(arch) & ~argument_registers(arch) & ~arch->results;
-    bool has_frame = block->insns->form == e->pushed.save || block->insns->row != last_insn(block)[-(block->count > 1)].row;
+    bool has_frame =
+        block->insns->form == e->pushed.save || block->insns->row != last_insn(block)[-(block->count > 1)].row;
     for_each_insn(insn, block) {
         const struct form *form = form_of(e->prog, insn);
         const struct block *to = branch_target(e->prog, insn);
@@ -112,7 +113,8 @@ static bool emit_called(struct expander *e, const struct block *fragment, int ra
     struct program *prog = e->prog;
     const struct arch *arch = prog->arch;
     const struct insn *last = last_insn(fragment);
-    bool has_frame = fragment->count > 2 && fragment->insns->form == e->pushed.save && last[-1].form == e->pushed.restore;
+    bool has_frame =
+        fragment->count > 2 && fragment->insns->form == e->pushed.save && last[-1].form == e->pushed.restore;
     regset barred = reg_bit(arch->call_depth ? arch->stack_pointer : arch->link_register);
     preparation prepared = has_frame ? prepared_at(e->stack_arguments, fragment) : 0;
     raised += has_frame ? arch->link_frame_size : 0;
@@ -169,11 +171,11 @@ static bool emitted_changes(const struct expander *e, u32 start, regset regs)
 
 static const struct block *fragment_at(const struct expander *e, const struct block *block, const struct insn *insn)
 {
-    const struct block *to = insn->form == e->call || insn->form == e->jump ? branch_target(e->prog, insn) : NULL;
+    const struct block *to = insn->form == e->call || insn->form == e->jump ? branch_target(e->prog, insn) : nullptr;
     return to && to != block && test_bit(e->is_fragment, to->id) && to->count <= LONGEST_FRAGMENT &&
                    to->function->section == block->function->section
                ? to
-               : NULL;
+               : nullptr;
 }
 
 /* A site may keep its link register somewhere during the call. Returns whether it emitted what all three instructions
@@ -182,7 +184,8 @@ static bool emit_wrapped(struct expander *e, const struct insn *site, const stru
 {
     const struct arch *arch = e->prog->arch;
     unsigned reg = form_of(e->prog, site)->dest;
-    bool is_parked = has_reg(form_of(e->prog, site)->reads, arch->link_register) && has_reg(arch->semantics->general, reg);
+    bool is_parked =
+        has_reg(form_of(e->prog, site)->reads, arch->link_register) && has_reg(arch->semantics->general, reg);
     struct wrapper wrapper = is_parked ? wrapper_for(e->prog, reg) : e->pushed;
     if (site[0].form != wrapper.save || site[1].form != e->call || site[2].form != wrapper.restore)
         return false;
@@ -201,7 +204,7 @@ static u32 emit_site(struct expander *e, const struct block *block, const struct
     const struct block *fragment = fragment_at(e, block, site);
     u32 start = e->out.insns.count;
     if (!fragment) {
-        fragment = site + 2 <= last_insn(block) ? fragment_at(e, block, site + 1) : NULL;
+        fragment = site + 2 <= last_insn(block) ? fragment_at(e, block, site + 1) : nullptr;
         return fragment && emit_wrapped(e, site, fragment) ? 3 : 0;
     }
     e->out.model = *site;
@@ -227,8 +230,10 @@ static void expand_block(struct expander *e, struct block *block)
     for (u32 i = 0; i < block->count;) {
         const struct insn *site = &block->insns[i];
         u32 start = insns->count, replaced = emit_site(e, block, site);
-        i64 growth = size_of_insns(e->prog, insns->at + start, insns->count - start) - size_of_insns(e->prog, site, replaced);
-        if (replaced && growth <= e->budget && (!is_measured || growth <= e->room.slack) && may_change(e->run, "expanded")) {
+        i64 growth =
+            size_of_insns(e->prog, insns->at + start, insns->count - start) - size_of_insns(e->prog, site, replaced);
+        if (replaced && growth <= e->budget && (!is_measured || growth <= e->room.slack) &&
+            may_change(e->run, "expanded")) {
             set_bit(e->was_copied, site[replaced / 2].target);
             e->budget -= growth;
             e->room.slack -= is_measured ? MAX(growth, 0) : 0;
@@ -248,7 +253,7 @@ static struct room room_in(const struct program *prog, const struct function *fu
 {
     struct room room = { UINT64_MAX, 0, INT64_MAX };
     for (const struct block *block = function->first; block && function->has_tables; block = block->next) {
-        const struct jump_table *table = block->count ? target_table(prog, last_insn(block)->target) : NULL;
+        const struct jump_table *table = block->count ? target_table(prog, last_insn(block)->target) : nullptr;
         if (!table || !table->width || table->width >= 4)
             continue;
         u64 base = address_of(prog, table->base);

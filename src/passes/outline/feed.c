@@ -7,24 +7,24 @@
  *
  * So a thunk costs only what it holds, and adds nothing at run time. The jumps stay in place until the last round. */
 #include "analysis/graph.h"
+#include "ir/unwind.h"
 #include "layout/layout.h"
 #include "passes/outline/outline.h"
 #include "support/bitset.h"
-#include "ir/unwind.h"
 
 /* The function that this one ends by jumping to, or null. */
 static struct function *fed_by(const struct program *prog, const struct function *function)
 {
     const struct insn *last = last_insn(last_block(function));
-    const struct block *to = last && gist_of(prog, last).is_terminator ? branch_target(prog, last) : NULL;
+    const struct block *to = last && gist_of(prog, last).is_terminator ? branch_target(prog, last) : nullptr;
     bool is_entry = to && to == to->function->first && to->function != function;
-    return is_entry && !function->rigid && to->function->section == function->section ? to->function : NULL;
+    return is_entry && !function->rigid && to->function->section == function->section ? to->function : nullptr;
 }
 
 void find_feeders(struct round *round)
 {
     const struct program *prog = round->prog;
-    const struct function *previous = NULL;
+    const struct function *previous = nullptr;
     round->has_feeder = new_bitset(prog->blocks.count);
     for_each_function(function, prog) {
         const struct function *fed = fed_by(prog, function);
@@ -87,7 +87,7 @@ static void align_chain(const struct program *prog, struct function *first, cons
 static void relink(struct program *prog, const struct link *links, struct function **after)
 {
     struct function **lies_at = allocate(prog->function_count, sizeof(struct function *)); /* A chain's first. */
-    vec(struct function *) order = { 0 };
+    vec(struct function *) order = {};
     for_each_function(function, prog) {
         push(&order, function);
         if (!links[function->id].before)
@@ -102,7 +102,7 @@ static void relink(struct program *prog, const struct link *links, struct functi
                 function->first->address =
                     function->first->alignment ? function->first->address : (*place)->first->address;
         }
-    *link = NULL;
+    *link = nullptr;
     for_each(function, &order)
         if (!links[(*function)->id].before && links[(*function)->id].aligned)
             align_chain(prog, *function, links[(*function)->id].aligned);
@@ -114,10 +114,11 @@ void place_feeders(struct pass_run *run)
 {
     struct program *prog = run->prog;
     struct link *links = allocate(prog->function_count, sizeof *links);
-    struct function **after = allocate(prog->function_count, sizeof(struct function *)), *previous = NULL;
+    struct function **after = allocate(prog->function_count, sizeof(struct function *)), *previous = nullptr;
     for_each_function(function, prog) {
-        links[function->id] = (struct link){ NULL, function, function, function->first->alignment ? function : NULL,
-                                             .is_fixed = !previous || previous->section != function->section };
+        links[function->id] =
+            (struct link){ nullptr, function, function, function->first->alignment ? function : nullptr,
+                           .is_fixed = !previous || previous->section != function->section };
         if (previous && previous->falls_through) {
             join_chains(links, previous, function);
             after[previous->id] = function;
@@ -125,7 +126,7 @@ void place_feeders(struct pass_run *run)
         previous = function;
     }
     for_each_function(function, prog) {
-        struct function *fed = function->falls_through ? NULL : fed_by(prog, function);
+        struct function *fed = function->falls_through ? nullptr : fed_by(prog, function);
         if (fed && function_size(prog, function) > form_of(prog, last_insn(last_block(function)))->size &&
             can_feed(prog, links, function, fed) && may_change(run, "fall-ins")) {
             join_chains(links, function, fed);

@@ -17,9 +17,9 @@
 #include "analysis/red_zone.h"
 #include "analysis/stack_arguments.h"
 #include "check/check.h"
+#include "ir/unwind.h"
 #include "passes/tidy.h"
 #include "support/parallel.h"
-#include "ir/unwind.h"
 
 /* A round that saves less than one byte in LEAST_GAIN is the last: the next would save under a tenth of that. */
 enum { MOST_ROUNDS = 12, FULL_ROUNDS = 2, LEAST_GAIN = 400 };

@@ -3,10 +3,10 @@
 #include "analysis/reachable.h"
 #include "analysis/red_zone.h"
 #include "analysis/stack_arguments.h"
+#include "ir/unwind.h"
 #include "passes/outline/outline.h"
 #include "support/bitset.h"
 #include "support/parallel.h"
-#include "ir/unwind.h"
 
 enum { PASSAGES_EACH = 4096, AHEAD = 4 };
 

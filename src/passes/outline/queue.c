@@ -27,10 +27,10 @@ static struct milestone *find_milestones(const struct text *text)
         letters[i] = (struct milestone){ form->size, is_call(form) || is_terminator(form),
                                          text->letters.at[i].form == round->ret };
     }
-    struct milestone next = { 0 };
+    struct milestone next = {};
     for (u32 i = 0; i < text->symbols.count; i++) {
         struct milestone letter =
-            text->symbols.at[i] == UNIQUE_SYMBOL ? (struct milestone){ 0 } : letters[text->symbols.at[i]];
+            text->symbols.at[i] == UNIQUE_SYMBOL ? (struct milestone){} : letters[text->symbols.at[i]];
         milestones[i] = (struct milestone){ next.size, next.is_after_branch, letter.is_at_return };
         next = (struct milestone){ next.size + letter.size, letter.is_after_branch, false };
     }
@@ -65,7 +65,7 @@ void find_repeats(struct text *text)
     struct suffix_tree tree = build_suffix_tree(text->symbols.at, text->symbols.count, text->letters.count);
     struct milestone *milestones = find_milestones(text);
     text->leaves = tree.leaves;
-    text->ranks = tree.node_count ? allocate(RANK_COUNT, sizeof *text->ranks) : NULL;
+    text->ranks = tree.node_count ? allocate(RANK_COUNT, sizeof *text->ranks) : nullptr;
     for (u32 i = 0; i < tree.node_count; i++) {
         if (i + 2 * AHEAD < tree.node_count) {
             __builtin_prefetch(&tree.leaves[tree.nodes[i + 2 * AHEAD].first_leaf]);

@@ -1,9 +1,9 @@
 /* Makes the body of a chosen repeat, and turns its sites into calls and jumps. Until the round ends, positions point
  * into the blocks, so a replaced instruction is only marked, by having no form. */
 #include "ir/history.h"
+#include "ir/unwind.h"
 #include "passes/outline/outline.h"
 #include "support/bitset.h"
-#include "ir/unwind.h"
 
 static bool hops_to_end(const struct text *text, const struct choice *choice)
 {
@@ -141,7 +141,7 @@ static void rewrite_site(struct text *text, const struct choice *choice, struct 
         note_site(positions, choice->length, out);
     assert(out->insns.count <= choice->length);
     for (u32 i = 0; i < choice->length; i++) {
-        *positions[i].insn = i < out->insns.count ? out->insns.at[i] : (struct insn){ 0 };
+        *positions[i].insn = i < out->insns.count ? out->insns.at[i] : (struct insn){};
         set_bit(text->taken, site.start + i);
     }
 }

@@ -10,11 +10,11 @@
  * call count for more, so code grows backwards from calls. Accesses to memory keep their order. */
 #include "analysis/atomics.h"
 #include "analysis/graph.h"
+#include "ir/unwind.h"
 #include "passes/outline/outline.h"
 #include "semantics.h"
 #include "support/bitset.h"
 #include "support/parallel.h"
-#include "ir/unwind.h"
 
 enum {
     WINDOW = 8,
@@ -30,7 +30,7 @@ enum {
 enum { LINE_BITS = 5 };
 enum { AHEAD = 32 }; /* How many pairs early we ask for a count. */
 
-#define HASH_BASE 0x9e3779b97f4a7c15
+constexpr u64 HASH_BASE = 0x9e3779b97f4a7c15;
 
 /* Instructions that have been brought together. */
 struct group {
@@ -216,7 +216,7 @@ static void write_groups(struct scheduler *s, struct span *span, u32 joined)
 {
     struct insn old[LONGEST_SPAN];
     memcpy(old, span->insns, span->count * sizeof *old);
-    u8 moved_to[LONGEST_SPAN] = { 0 };
+    u8 moved_to[LONGEST_SPAN] = {};
     u32 next = 0;
     span->starts = 0;
     for (struct group *group = s->groups; group < s->groups + s->group_count; group++) {
@@ -325,7 +325,7 @@ static void add_spans(struct schedule *s, struct program *prog, struct block *bl
     }
     for (u32 first = 0; first + 1 < block->count; first += LONGEST_SPAN) {
         if (!s->batches.count || last_of(&s->batches).spans.count == SPANS_EACH)
-            push(&s->batches, (struct batch){ 0 });
+            push(&s->batches, (struct batch){});
         push(&last_of(&s->batches).spans,
              (struct span){ block->insns + first, UINT64_MAX, MIN(block->count - first, LONGEST_SPAN) });
     }
@@ -336,7 +336,7 @@ void schedule(struct pass_run *run)
     struct program *prog = run->prog;
     struct schedule s = { .prog = prog };
     u64 *reserved = find_reservations(prog), insn_count = 1;
-    u32_vec spellings = { 0 };
+    u32_vec spellings = {};
     if (!may_change(run, "schedule"))
         return;
     for_each_function(function, prog)

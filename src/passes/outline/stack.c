@@ -9,8 +9,8 @@
  *                                                                 ret
  *
  * It returns to the address that the call pushed, so a shadow stack and the CPU's prediction both stay right. */
-#include "passes/outline/outline.h"
 #include "ir/unwind.h"
+#include "passes/outline/outline.h"
 
 int stack_shift(const struct arch *arch, enum body_kind kind)
 {
@@ -45,7 +45,7 @@ static bool counts_from_stack(const struct program *prog, const struct row *row)
 
 bool has_depth(const struct program *prog, u32 id, i64 depth)
 {
-    const struct row *row = id ? row_of(prog, id) : NULL;
+    const struct row *row = id ? row_of(prog, id) : nullptr;
     if (!row || row->cfa_expression || row->args_size || row->traits)
         return false;
     for (u32 i = 0; i < row->rule_count; i++)

@@ -74,7 +74,7 @@ static i32 hop_of(const struct speller *s, const struct block *block, u32 index)
     const struct program *prog = s->round->prog;
     const struct insn *insn = &block->insns[index];
     bool is_branch = is_direct_jump(prog, insn) && !gist_of(prog, insn).is_terminator;
-    const struct block *to = is_branch ? prog->blocks.at[insn->target] : NULL;
+    const struct block *to = is_branch ? prog->blocks.at[insn->target] : nullptr;
     if (!to || to->function != block->function || !to->count)
         return 0;
     i64 hop = (i64)s->first_index[to->id] - (s->first_index[block->id] + index);
@@ -237,7 +237,7 @@ static void drop_lone_letters(struct speller *s, struct text *text)
 
 static void number_letters(struct speller *s, struct text *text)
 {
-    u32_vec codes = { 0 };
+    u32_vec codes = {};
     extend(&s->symbols, s->first_other + s->others.entries.count + 1);
     for_each(symbol, &text->symbols) {
         if (*symbol == UNIQUE_SYMBOL)

@@ -1,8 +1,8 @@
 /* Decides what a repeat is worth: how long a piece of it to take, at which occurrences, and how each gets to the body.
  * Everything that makes outlining safe is checked here. */
+#include "ir/unwind.h"
 #include "passes/outline/outline.h"
 #include "support/bitset.h"
-#include "ir/unwind.h"
 
 #include <math.h>
 
@@ -64,7 +64,7 @@ void free_scales(struct scales *s)
 static bool can_be_called(const struct program *prog, const struct letter *letter, const struct form *form)
 {
     const struct arch *arch = prog->arch;
-    const struct block *callee = is_call(form) ? target_block(prog, letter->target) : NULL;
+    const struct block *callee = is_call(form) ? target_block(prog, letter->target) : nullptr;
     regset used = form->reads | (is_call(form) ? NO_REGS : form->writes);
     return !has_reg(used, arch->link_register) && !has_reg(form->writes, arch->stack_pointer) &&
            (letter->hop || !ends_block(form)) && !(is_call(form) && (form->flags & FORM_CONDITIONAL)) &&
@@ -170,7 +170,7 @@ static u32 callable_length(const struct scales *s, u32 start)
     if (s->is_prologue && (site->row != s->round->entry_row || site->spare == NO_REG))
         return 0;
     regset needed = s->is_prologue ? NO_REGS : prog->row_needs.at[site->row];
-    const struct insn *handled = NULL;
+    const struct insn *handled = nullptr;
     u32 free = free_length(s->text, start, s->callable);
     bool needs_scratch = false;
     for (u32 i = 0; i < free; i++) {
@@ -224,7 +224,7 @@ static struct thunk_forms thunk_forms(const struct scales *s, u32 length)
 {
     struct program *prog = s->round->prog;
     if (!prog->arch->thunk_forms || !ends_in_call(s, length))
-        return (struct thunk_forms){ 0 };
+        return (struct thunk_forms){};
     return prog->arch->thunk_forms(prog, letter_at(s->text, s->model + length - 1)->form,
                                    s->prefixes[length - 1].may_fault);
 }
@@ -260,7 +260,7 @@ static bool can_feed(const struct scales *s, u32 length)
     const struct round *round = s->round;
     const struct letter *last = letter_at(s->text, s->model + length - 1);
     bool is_direct = round->prog->forms.at[last->form].kind == INSN_CALL && !s->keeps_last_call;
-    const struct block *callee = is_direct ? target_block(round->prog, last->target) : NULL;
+    const struct block *callee = is_direct ? target_block(round->prog, last->target) : nullptr;
     return callee && !s->prefixes[length].hops_to_end && !test_bit(round->has_feeder, callee->id);
 }
 
@@ -324,7 +324,7 @@ static void begin_trial(struct scales *s, u32 length, enum body_kind kind)
     s->trial.size = s->prefixes[length].size;
     s->trial.kind = kind;
     s->trial.keeps_last_call = s->keeps_last_call;
-    s->trial.thunk = kind == BODY_THUNK ? thunk_forms(s, length) : (struct thunk_forms){ 0 };
+    s->trial.thunk = kind == BODY_THUNK ? thunk_forms(s, length) : (struct thunk_forms){};
     s->trial.host = NO_HOST;
     s->trial.benefit = 0;
 }
@@ -571,7 +571,7 @@ const struct choice *weigh_repeat(struct scales *s, const struct suffix_node *no
         if (free_length(text, *leaf, node->parent_depth + 1) > node->parent_depth)
             push(&s->starts, *leaf);
     if (s->starts.count < 2)
-        return NULL;
+        return nullptr;
     sort_numbers(&s->starts);
     drop_overlaps(&s->starts, node->parent_depth + 1);
     s->depth = MIN(node->depth, LONGEST_REPEAT);
@@ -583,5 +583,5 @@ const struct choice *weigh_repeat(struct scales *s, const struct suffix_node *no
     if (s->callable > node->parent_depth)
         weigh_called_bodies(s, node->parent_depth + 1);
     weigh_tails(s);
-    return s->best.benefit > 0 ? &s->best : NULL;
+    return s->best.benefit > 0 ? &s->best : nullptr;
 }

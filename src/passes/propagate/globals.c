@@ -30,7 +30,7 @@ static u32 first_from(const cell_vec *cells, u64 address)
 static struct place data_place(const struct program *prog, target to)
 {
     const struct place *place = target_place(prog, to);
-    return place && !place->block ? *place : (struct place){ 0 };
+    return place && !place->block ? *place : (struct place){};
 }
 
 static struct cell cell_at(const struct program *prog, struct place place, unsigned size)
@@ -136,7 +136,7 @@ static const Elf64_Rela *loader_relocation(const struct program *prog, const str
 {
     const struct section *table = &prog->elf.sections.at[ref->at.section];
     if (ref->at.block || table->in.sh_type != SHT_RELA || ref->at.offset % sizeof(Elf64_Rela))
-        return NULL;
+        return nullptr;
     return relocations_in(&prog->elf, table).at + ref->at.offset / sizeof(Elf64_Rela);
 }
 
@@ -216,7 +216,7 @@ static void give_keys(struct propagation *p)
 
 void find_globals(struct propagation *p)
 {
-    static const char *const ordinary[] = { ".data", ".bss", ".data.rel.ro", ".got", ".toc", NULL };
+    static const char *const ordinary[] = { ".data", ".bss", ".data.rel.ro", ".got", ".toc", nullptr };
     const struct elf_file *elf = &p->prog->elf;
     struct globals *globals = &p->globals;
     globals->section_keys = allocate(elf->sections.count, sizeof *globals->section_keys);

@@ -61,7 +61,7 @@ static struct entry *entry_at(struct translator *t, struct block *block)
 {
     struct propagation *p = t->p;
     if (test_bit(t->open_blocks, block->id))
-        return NULL;
+        return nullptr;
     if (!t->entry_ids[block->id]) {
         struct entry entry = { .block = block,
                                .arguments = live_in(p->liveness, block) & t->arguments,
@@ -390,7 +390,7 @@ static void add_exits(struct translator *t, u32 node)
         if ((*next)->function == t->function)
             continue;
         u32 when = edge_key(t, node, *next);
-        enter(t, when, node, NULL, *next);
+        enter(t, when, node, nullptr, *next);
         add_copy(t->solver, when, t->p->result_keys[(*next)->function->id], result);
     }
 }
@@ -450,7 +450,7 @@ void add_steps(struct propagation *p)
                             .arguments = argument_registers(prog->arch) };
     p->result_keys = allocate(prog->function_count, sizeof *p->result_keys);
     p->block_keys = allocate(prog->blocks.count, sizeof *p->block_keys);
-    push(&p->entries, (struct entry){ 0 });
+    push(&p->entries, (struct entry){});
     extend(&t.constant_keys, prog->forms.count);
 
     find_open_blocks(&t);

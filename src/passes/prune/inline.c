@@ -11,9 +11,9 @@
 #include "analysis/graph.h"
 #include "analysis/reachable.h"
 #include "arch.h"
+#include "ir/unwind.h"
 #include "passes/prune/prune.h"
 #include "support/bitset.h"
-#include "ir/unwind.h"
 
 /* What a function costs in an FDE that it shares. */
 enum { UNWIND_BYTES = 1 };
@@ -101,7 +101,8 @@ static void consider(struct inliner *in, const struct function *function)
             i64 size = is_landing(prog, block, insn) ? 0 : form->size;
             callee.jump_growth += size;
             if (leaves(prog, block, insn))
-                size = (form->kind == INSN_JUMP ? size_of(in, in->call) : 0) + (block->next ? size_of(in, in->jump) : 0);
+                size =
+                    (form->kind == INSN_JUMP ? size_of(in, in->call) : 0) + (block->next ? size_of(in, in->jump) : 0);
             callee.call_growth += size;
         }
     callee.call_growth -= size_of(in, in->call);
@@ -118,15 +119,15 @@ static i64 growth_at(const struct inliner *in, const struct callee *callee, cons
 /* The function of which this instruction could take a copy, or null. One that may be copied takes none itself. */
 static struct callee *callee_at(const struct inliner *in, const struct function *caller, const struct insn *insn)
 {
-    const struct block *to = insn->form == in->call || insn->form == in->jump ? branch_target(in->prog, insn) : NULL;
-    struct callee *callee = to ? &in->callees[to->function->id] : NULL;
+    const struct block *to = insn->form == in->call || insn->form == in->jump ? branch_target(in->prog, insn) : nullptr;
+    struct callee *callee = to ? &in->callees[to->function->id] : nullptr;
     if (!callee || callee->entry != to || caller->rigid || in->callees[caller->id].entry ||
         (caller->has_tables && growth_at(in, callee, insn) > 0))
-        return NULL;
+        return nullptr;
 
     /* Once a jump is taken, the caller's handlers and frame no longer count. */
     bool is_clean = passes_through(in->prog, insn->region) && insn->row == to->insns->row;
-    return insn->form == in->call || is_clean ? callee : NULL;
+    return insn->form == in->call || is_clean ? callee : nullptr;
 }
 
 static void note_other_use(struct inliner *in, const struct function *user, target to)
@@ -144,7 +145,7 @@ static void count_uses(struct inliner *in)
             note_other_use(in, function, function->next->first->id);
         for_each_block(block, function) {
             if (block->escapes || is_root(function))
-                note_other_use(in, NULL, block->id);
+                note_other_use(in, nullptr, block->id);
             for_each_insn(insn, block) {
                 struct callee *callee = callee_at(in, function, insn);
                 if (callee)
@@ -156,7 +157,7 @@ static void count_uses(struct inliner *in)
     }
     for_each(table, &prog->tables)
         for_each(to, &table->targets)
-            note_other_use(in, NULL, *to);
+            note_other_use(in, nullptr, *to);
 }
 
 /* `rest` is where a return goes; null if the copy replaces a jump, and so returns as the original does. */
@@ -184,7 +185,7 @@ static struct block *copy_into(struct inliner *in, struct block *block, u32 inde
     struct program *prog = in->prog;
     struct emitter out = { prog, .model = block->insns[index] };
     bool is_call = out.model.form == in->call;
-    struct block *rest = is_call ? split_block(prog, block, index + 1) : NULL, *last = block;
+    struct block *rest = is_call ? split_block(prog, block, index + 1) : nullptr, *last = block;
     block->count--;
     for (const struct block *original = entry; original; original = original->next) {
         last = new_block(prog, block->function, last);

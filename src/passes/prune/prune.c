@@ -6,7 +6,7 @@
 
 static void remove_dead_code(struct pass_run *run)
 {
-    u64 *reachable = find_reachable(run->prog, NULL);
+    u64 *reachable = find_reachable(run->prog, nullptr);
     remove_unreachable(run, reachable, "block");
     free(reachable);
 }

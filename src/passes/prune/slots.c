@@ -2,10 +2,10 @@
  *
  * Unlike other data, a GOT has bounds that we know: the linker makes each slot by itself, and every use names it. */
 #include "arch.h"
+#include "ir/unwind.h"
 #include "passes/prune/prune.h"
 #include "passes/tidy.h"
 #include "support/bitset.h"
-#include "ir/unwind.h"
 
 enum { WORD = 8 };
 
@@ -31,7 +31,7 @@ static struct slot *slot_at(const struct sweeper *s, const struct place *place)
 {
     bool is_slot = place && !place->block && s->slots[place->section] &&
                    (u64)place->offset < s->prog->elf.sections.at[place->section].in.sh_size;
-    return is_slot ? &s->slots[place->section][place->offset / WORD] : NULL;
+    return is_slot ? &s->slots[place->section][place->offset / WORD] : nullptr;
 }
 
 static void note_use(struct sweeper *s, target to)
@@ -117,7 +117,7 @@ static void remove_slot(struct program *prog, struct slot *slot, struct place pl
 /* The slot through which a PLT entry leaves, and how often the entry names it. */
 static const struct place *slot_of_entry(const struct sweeper *s, const struct block *entry, u32 *uses)
 {
-    const struct place *place = NULL;
+    const struct place *place = nullptr;
     *uses = 0;
     for_each_insn(insn, entry)
         if (slot_at(s, target_place(s->prog, insn->target))) {
@@ -151,7 +151,7 @@ static void remove_entry(struct sweeper *s, const struct block *entry)
 
 static void remove_entries(struct sweeper *s, const struct function *plt)
 {
-    for (const struct block *before = NULL, *block = plt->first; block; before = block, block = block->next)
+    for (const struct block *before = nullptr, *block = plt->first; block; before = block, block = block->next)
         if (before && (!fall_through(s->prog, before) || form_of(s->prog, last_insn(before))->kind == INSN_NOP))
             remove_entry(s, block);
 }
@@ -176,7 +176,7 @@ static void remove_known_slots(struct sweeper *s)
 static void remove_relocs(struct sweeper *s)
 {
     struct elf_file *elf = &s->prog->elf;
-    vec(u64) addresses = { 0 };
+    vec(u64) addresses = {};
     for_each(section, &elf->sections)
         for (u64 i = 0; s->slots[section->index] && i < section->in.sh_size / WORD; i++) {
             const struct slot *slot = &s->slots[section->index][i];
@@ -239,7 +239,7 @@ bool remove_unused_slots(struct pass_run *run)
     struct sweeper s = { run, prog, allocate(prog->elf.sections.count, sizeof(void *)),
                          allocate(prog->blocks.count, sizeof(u32)), new_bitset(prog->blocks.count) };
     for_each(section, &prog->elf.sections)
-        if (is_allocated(section) && matches_any(section->name, (const char *[]){ ".got", ".got.plt", NULL }))
+        if (is_allocated(section) && matches_any(section->name, (const char *[]){ ".got", ".got.plt", nullptr }))
             s.slots[section->index] = allocate(section->in.sh_size / WORD + 1, sizeof(struct slot));
     u64 changes = run->tally->changes;
     count_uses(&s);

@@ -155,7 +155,7 @@ static bool may_start_at(const struct program *prog, const struct insn *insn)
 
 struct cut scan_ends(struct scanner *scanner, const struct end *leader, const struct end *follower, regset live)
 {
-    struct cut best = { 0 }, cut = { .needs.live = live };
+    struct cut best = {}, cut = { .needs.live = live };
     i64 size = 0;
     for (cut.rows = 1; cut.rows <= MIN(leader->count, follower->count); cut.rows++) {
         const struct insn *ours = &leader->block->insns[leader->count - cut.rows];

@@ -120,7 +120,7 @@ static void sink_followers(struct sinker *s, struct end leader)
     for (u32 i = leader.count - last_of(&s->followers).cut.rows; i < leader.count; i++)
         leader.block->insns[i].origin = 0;
 
-    struct block *tail = NULL;
+    struct block *tail = nullptr;
     for_each(follower, &s->followers) {
         if (!tail || follower->cut.rows != follower[-1].cut.rows) {
             u32 index = leader.count - follower->cut.rows;
@@ -229,7 +229,7 @@ static void add_joins(struct sinker *s, struct block *const *previous)
         for (next = first; next < s->ends.count && s->ends.at[next].key == id; next++)
             join.live |= live_out(liveness, s->ends.at[next].block);
         join.count = next - first;
-        join.before = s->function->has_tables ? NULL : previous[id];
+        join.before = s->function->has_tables ? nullptr : previous[id];
         push(&s->joins, join);
     }
 }
@@ -248,8 +248,8 @@ static void sink_within(struct sinker *s, struct function *function, struct bloc
 
 static void sink_between(struct sinker *s)
 {
-    s->function = NULL;
-    s->scanner.liveness = NULL;
+    s->function = nullptr;
+    s->scanner.liveness = nullptr;
     s->scanner.takes_calls = s->run->smallest;
     for_each_function(function, s->prog)
         for (struct block *block = function->first; block && !function->rigid; block = block->next)
