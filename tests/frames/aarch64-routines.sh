@@ -13,7 +13,7 @@ for program in gcc clang; do
     survives $program -Oz --passes=frames
     [ "$(detail frames prologues)" -ge 8 ]
     [ "$(detail frames epilogues)" -ge 8 ]
-    not has_insn $program.small f3 ' (stp|ldp) x(19|20)'
-    not has_insn $program.small f3 ' mov x(19|2[0-8]), x1$'
-    has_insn $program.small f3 ' stp x29, x30, \[sp, #-[0-9]+\]!'
+    not has_insn "$program.small" f3 ' (stp|ldp) x(19|20)'
+    not has_insn "$program.small" f3 ' mov x(19|2[0-8]), x1$'
+    has_insn "$program.small" f3 ' stp x29, x30, \[sp, #-[0-9]+\]!'
 done

@@ -16,7 +16,7 @@ for linker in bfd lld; do
     has_linker $linker || continue
     use_linker $linker
     for flag in -pie -no-pie; do
-        cc -B $linker $flag -include driver.h near.c "$programs/driver.c" gap?.o far.c -o before
+        cc -B "$linker" $flag -include driver.h near.c "$programs/driver.c" gap?.o far.c -o before
         symbols before | grep -Eq 'plt_branch|long_branch'
         rewrite before after --keep='gap*'
         same_behaviour before after
