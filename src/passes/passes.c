@@ -16,7 +16,7 @@ const struct pass all_passes[] = {
     { "licm", "move invariant code out of loops", licm, .shares_liveness = true },
     { "sink", "share what is common to the ends of blocks", sink, .shares_liveness = true },
     { "early-exit", "return early without building a frame", early_exit, .shares_liveness = true },
-    { 0 },
+    {},
 };
 
 const char *default_pipeline(bool smallest)

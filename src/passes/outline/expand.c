@@ -274,7 +274,7 @@ static bool find_fragments(struct expander *e)
     bool has_found = false;
     for_each_function(function, e->prog)
         if (!test_bit(e->is_fragment, function->first->id) && is_straight(e->prog, function) &&
-            (getenv("ALL") || breaks_convention(e, function->first))) {
+            breaks_convention(e, function->first)) {
             set_bit(e->is_fragment, function->first->id);
             has_found = true;
         }
