@@ -3,8 +3,6 @@
  * wait until the tables are known. For any that is left over, every reading of it stays true. */
 #include "lift/lifter.h"
 
-enum { MOST_BASES = 4 };
-
 static int compare_distances(const void *a, const void *b)
 {
     return COMPARE(((const struct distance *)a)->address, ((const struct distance *)b)->address);
@@ -34,44 +32,80 @@ static void mark_table_entries(struct lifter *l)
     }
 }
 
-static void keep_reading(struct lifter *l, const struct distance *word, u64 base)
-{
-    u64 address = input_address(l, word->ref.target) - (word->address - base);
-    target to = address_target(l, address);
-    u32 insn = target_insn(l, to), named = target_insn(l, word->ref.target);
-    if (insn == NO_INSN || l->insns.at[insn].origin != id_of(to))
-        return;
+/* The addresses from which the words of a run may count, besides their own. */
+struct bases {
+    u64 low, high;
+};
 
-    /* A place past the end of a section moves with that end. */
-    const struct section *section = piece_of(l, insn)->section;
-    if (named == NO_INSN || piece_of(l, named)->section != section)
-        named = insn_at(l, section->in.sh_offset + section->in.sh_size - 1);
-    mark(l, insn, MARK_LABEL | MARK_ESCAPES);
-    if (base != word->address)
-        glue(l, insn, named, "jump table not understood");
+/* The last address up to this one that code, data or a symbol names; failing that, the start of the section. */
+static u64 last_named(const struct lifter *l, const struct boundaries *b, u64 address, const struct distance *word)
+{
+    u64 named = l->prog->elf.sections.at[word->ref.at.section].in.sh_addr;
+    named = MAX(named, last_up_to(b->references.at, b->references.count, address));
+    return MAX(named, last_up_to(b->symbols.at, b->symbols.count, address));
+}
+
+static u64 end_of(const struct distance *word)
+{
+    return word->address + word_size(word->ref.field);
+}
+
+/* A compiler counts from the table's start, but a person may count from its end or from a header. The run may also be
+ * the rest of a table that we took to end too soon. */
+static struct bases bases_of_run(const struct lifter *l, const struct boundaries *b, const struct distance *first,
+                                 const struct distance *last)
+{
+    enum { LONGEST_HEADER = 256 };
+    bool follows_table = first != l->distances.at && first[-1].table && end_of(first - 1) == first->address;
+    u64 start = follows_table ? first[-1].table : last_named(l, b, first->address, first);
+    u64 header =
+        first_above(b->references.at, b->references.count, first->address - MIN(first->address, LONGEST_HEADER));
+    return (struct bases){ MIN(start, header), last_named(l, b, end_of(last), last) };
+}
+
+/* Glues the code between two offsets, and makes the word follow the instruction at `anchor`. The place that it names
+ * would not do, as that may lie outside the section, or in another entry of the PLT. */
+static void keep_distances(struct lifter *l, const struct distance *word, i64 low, i64 high, i64 anchor)
+{
+    const Elf64_Shdr *code = &l->prog->elf.sections.at[word->named.section].in;
+    i64 start = (i64)code->sh_offset, size = (i64)code->sh_size;
+    if (low == high || low >= size || high < 0)
+        return;
+    glue(l, insn_at(l, start + MAX(low, 0)), insn_at(l, start + MIN(high, size - 1)), "jump table not understood");
+    u32 insn = insn_at(l, start + MIN(MAX(anchor, 0), size - 1));
+    push(&l->anchored, (struct anchored){ l->prog->data_refs.count, insn, start + word->named.offset });
+}
+
+/* The word stays true from every base if all that it may mean keeps its distance from the place that it names. */
+static void keep_readings(struct lifter *l, const struct distance *word, struct bases bases)
+{
+    i64 named = word->named.offset;
+    if (word->has_symbol) {
+        struct place symbol = { .section = word->named.section, .offset = (i64)((u64)named - word->addend) };
+        mark(l, target_insn(l, input_target(l->prog, symbol)), MARK_LABEL | MARK_ESCAPES);
+        keep_distances(l, word, MIN(symbol.offset, named), MAX(symbol.offset, named), symbol.offset);
+    } else {
+        i64 before = (i64)(word->address - bases.low), after = (i64)(MAX(bases.high, word->address) - word->address);
+        keep_distances(l, word, named - before, named + after, named);
+    }
 }
 
 void settle_distances(struct lifter *l, const struct boundaries *boundaries)
 {
-    u64 bases[MOST_BASES];
-    u32 count = 0, next = 0;
     mark_table_entries(l);
+    struct bases bases = {};
+    const struct distance *run_end = l->distances.at;
     for_each(word, &l->distances) {
-        while (next < boundaries->references.count && boundaries->references.at[next] < word->address)
-            next++;
-        bool is_named = next < boundaries->references.count && boundaries->references.at[next] == word->address;
-        if (word == l->distances.at || word[-1].address + word_size(word[-1].ref.field) != word->address ||
-            (word[-1].table && is_named))
-            count = 0;
-        if (word->table) {
-            bases[0] = word->table;
-            count = 1;
+        if (word->table)
             continue;
+        if (word >= run_end) {
+            const struct distance *last = word;
+            while (last != &last_of(&l->distances) && !last[1].table && end_of(last) == last[1].address)
+                last++;
+            bases = bases_of_run(l, boundaries, word, last);
+            run_end = last + 1;
         }
-        if (is_named)
-            bases[count++ % MOST_BASES] = word->address;
-        for (u32 i = 0; i < MIN(count, MOST_BASES); i++)
-            keep_reading(l, word, bases[i]);
+        keep_readings(l, word, bases);
         mark(l, target_insn(l, word->ref.target), MARK_LABEL | MARK_ESCAPES);
         push(&l->prog->data_refs, word->ref);
     }

@@ -200,6 +200,11 @@ void build_functions(struct lifter *l)
         settle_place(l, &ref->at);
         settle_target(l, &ref->target);
     }
+    for_each(word, &l->anchored) {
+        const struct block *block = prog->blocks.at[l->seen[word->insn]];
+        struct place place = { .block = block->id, .offset = word->origin - block->origin };
+        prog->data_refs.at[word->ref].target = place_target(prog, place);
+    }
     for_each(place, &prog->packed_relocs)
         settle_place(l, place);
     settle_target(l, &prog->entry);

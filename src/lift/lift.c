@@ -11,6 +11,7 @@ static void free_lifter(struct lifter *l)
     free(l->starts);
     free(l->words.at);
     free(l->distances.at);
+    free(l->anchored.at);
     free(l->last_edge);
     free(l->edges.at);
     free(l->indirect_jumps.at);

@@ -68,6 +68,15 @@ struct distance {
     u64 address;
     u64 table; /* The address of the jump table that it is part of, or 0. */
     struct data_ref ref;
+    struct place named; /* Its address plus its contents, which may lie outside that section. */
+    i64 addend;
+    bool has_symbol; /* Its relocation names what it means, and not just the section. */
+};
+
+/* A reference from data that moves with an instruction, wherever it points. */
+struct anchored {
+    u32 ref, insn;
+    i64 origin;
 };
 
 struct starts {
@@ -89,6 +98,7 @@ struct lifter {
     struct interner word_ids;
     vec(struct word) words;
     vec(struct distance) distances;
+    vec(struct anchored) anchored;
 
     u32 *last_edge; /* By instruction. */
     vec(struct edge) edges;
@@ -233,6 +243,10 @@ struct boundaries {
 
 void find_boundaries(const struct lifter *l, struct boundaries *boundaries);
 void free_boundaries(struct boundaries *boundaries);
+
+/* If there is none, these return UINT64_MAX and 0. */
+u64 first_above(const u64 *sorted, u32 count, u64 address);
+u64 last_up_to(const u64 *sorted, u32 count, u64 address);
 
 /* Reads the table that an indirect jump uses. Returns false unless its shape and its length are both certain. */
 bool read_switch(struct lifter *l, struct boundaries *boundaries, u32 jump, struct switch_shape *shape,

@@ -226,11 +226,24 @@ static void read_instruction_reloc(struct reading *rd, const struct reloc *r)
     }
 }
 
-static bool is_distance_to_code(const struct lifter *l, const struct reloc *r)
+/* Returns false unless the word is a distance to code. The linker may have put a PLT entry in place of the symbol. */
+static bool read_distance(struct lifter *l, const struct reloc *r, struct place at, u64 address)
 {
-    const struct program *prog = l->prog;
-    return field_of(prog->arch, r->use.field)->origin == FROM_PC && r->section->role != SECTION_CODE &&
-           is_allocated(r->section) && prog->elf.sections.at[named_place(l, r->rela).section].role == SECTION_CODE;
+    struct program *prog = l->prog;
+    if (field_of(prog->arch, r->use.field)->origin != FROM_PC || r->section->role == SECTION_CODE ||
+        !is_allocated(r->section))
+        return false;
+    struct place named = named_place(l, r->rela);
+    if (address != named_address(l, r->rela)) {
+        named = input_place(prog, address - r->rela->r_addend);
+        named.offset = (i64)((u64)named.offset + r->rela->r_addend);
+    }
+    if (prog->elf.sections.at[named.section].role != SECTION_CODE)
+        return false;
+    struct data_ref ref = { at, input_target(prog, named), at.section, r->use.field };
+    push(&l->distances, (struct distance){ r->spot.address, .ref = ref, .named = named, .addend = r->rela->r_addend,
+                                           .has_symbol = ELF64_ST_TYPE(r->symbol->st_info) != STT_SECTION });
+    return true;
 }
 
 static void read_word_reloc(struct lifter *l, const struct reloc *r)
@@ -250,11 +263,8 @@ static void read_word_reloc(struct lifter *l, const struct reloc *r)
     }
     if (r->use.role == RELOC_DIRECT && is_plain(r->symbol) && !agrees && is_allocated(r->section))
         mismatch(r);
-    target to = resolve(l, r->rela, r->use.role, address);
-    if (is_distance_to_code(l, r))
-        push(&l->distances, (struct distance){ r->spot.address, .ref = { at, to, at.section, r->use.field } });
-    else
-        add_data_ref(l, at, r->use.field, to);
+    if (!read_distance(l, r, at, address))
+        add_data_ref(l, at, r->use.field, resolve(l, r->rela, r->use.role, address));
 }
 
 static void read_reloc(struct reading *rd, const struct section *section, const Elf64_Rela *rela)

@@ -3,9 +3,10 @@
  * unreachable cases has fewer entries than that. */
 #include "lift/lifter.h"
 
+/* The relocations of a long table name places past the end of the code, which may seem to lie in the table itself. */
 static void note_reference(const struct lifter *l, struct boundaries *boundaries, target to)
 {
-    if (kind_of(to) == TARGET_PLACE)
+    if (l->prog->elf.sections.at[target_place(l->prog, to)->section].role != SECTION_CODE)
         push(&boundaries->references, input_address(l, to));
 }
 
@@ -30,7 +31,7 @@ void free_boundaries(struct boundaries *boundaries)
     free_interner(&boundaries->tables);
 }
 
-static u64 first_above(const u64 *sorted, u32 count, u64 address)
+static u32 count_up_to(const u64 *sorted, u32 count, u64 address)
 {
     u32 low = 0, high = count;
     while (low < high) {
@@ -40,7 +41,19 @@ static u64 first_above(const u64 *sorted, u32 count, u64 address)
         else
             high = middle;
     }
-    return low < count ? sorted[low] : UINT64_MAX;
+    return low;
+}
+
+u64 first_above(const u64 *sorted, u32 count, u64 address)
+{
+    u32 below = count_up_to(sorted, count, address);
+    return below < count ? sorted[below] : UINT64_MAX;
+}
+
+u64 last_up_to(const u64 *sorted, u32 count, u64 address)
+{
+    u32 below = count_up_to(sorted, count, address);
+    return below ? sorted[below - 1] : 0;
 }
 
 struct candidate {
