@@ -8,23 +8,26 @@ static bool is_prefixed(const struct form *form)
     return form->kind != INSN_DATA && form->size == 8 && is_prefix(word_in(form->bytes));
 }
 
-/* The instruction that follows in memory, or null. */
-static const struct insn *next_in_memory(const struct block *block, u32 index)
+/* The first word of the instruction that comes so many places later in memory, or 0. */
+static u32 later_word(const struct program *prog, const struct block *block, u32 index, u32 places)
 {
-    for (index++; block && index >= block->count; index = 0)
+    for (index += places; block && index >= block->count;) {
+        index -= block->count;
         block = block->next ? block->next : block->function->next ? block->function->next->first : nullptr;
-    return block ? &block->insns[index] : nullptr;
+    }
+    return block ? word_in(form_of(prog, &block->insns[index])->bytes) : 0;
 }
 
-/* libgcc's unwinder reads the word at each return address. It takes a store of r2 there for a stub, and a load for a
- * sign that the slot is valid. */
+/* libgcc's unwinder reads the code at each return address. It takes a store of r2 there for a stub, which in ELFv1 may
+ * start with an `addis`, and a load for a sign that the slot is valid. */
 static bool misleads_unwinder(const struct program *prog, const struct block *block, u32 index)
 {
-    const struct insn *call = &block->insns[index];
-    if (!is_call(form_of(prog, call)) || restores_toc(form_of(prog, call)))
+    struct gist gist = gist_of(prog, &block->insns[index]);
+    if (!gist.is_call || gist.size == 8)
         return false;
-    const struct insn *next = next_in_memory(block, index);
-    u32 word = next ? word_in(form_of(prog, next)->bytes) : 0;
+    u32 word = later_word(prog, block, index, 1);
+    if (ppc64_abi.has_descriptors && same_but_displacement(word, d_form(OP_ADDIS, 12, PPC_TOC, 0)))
+        return later_word(prog, block, index, 2) == ppc64_abi.save_toc;
     return word == ppc64_abi.save_toc || word == ppc64_abi.restore_toc;
 }
 

@@ -72,7 +72,7 @@ static struct arch ppc64 = {
     .reloc_for = ppc64_reloc_for,
     .find_stub_references = ppc64_find_stub_references,
     .correct_rows = ppc64_correct_rows,
-    .survey_object = ppc64_survey_object,
+    .survey_object = ppc64_survey,
     .match_switch = ppc64_match_switch,
 
     .make = ppc64_make,

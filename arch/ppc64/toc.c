@@ -271,7 +271,8 @@ void ppc64_settle_toc(struct pass_run *run)
     if (better && may_change(run, "TOC moved"))
         move_toc(prog, better);
     for_each_function(function, prog) {
-        bool may_shorten = !function->rigid && holds_toc_between_blocks(prog, function);
+        /* A fragment has whatever r2 its callers give it. */
+        bool may_shorten = !function->rigid && !is_generated(function) && holds_toc_between_blocks(prog, function);
         for (struct block *block = function->first; block && !function->rigid; block = block->next) {
             lengthen_far_addresses(&t, block);
             if (may_shorten)

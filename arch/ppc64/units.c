@@ -56,7 +56,8 @@ void ppc64_describe_unit(struct form *form)
     } else if (restores_toc(form)) {
         form->reads |= reg_bit(PPC_SP) | reg_bit(PPC_TOC);
         form->writes |= reg_bit(PPC_TOC);
-    } else if (word_in(form->bytes) == ppc64_abi.restore_toc) {
+    } else if (has_reg(form->writes, PPC_TOC) && !form->field) {
+        /* Neither libgcc nor a linker that relaxes an address expects other code between this and its call. */
         form->flags |= FORM_PINNED;
     }
 }

@@ -166,14 +166,14 @@ void ppc64_describe_unit(struct form *form);
 bool ppc64_is_filler(const u8 *code, size_t size);
 size_t ppc64_trailer_size(const u8 *code, size_t size);
 
-/* prepare.c, repair.c, relocs.c, stubs.c, rows.c and switch.c */
+/* prepare.c, repair.c, relocs.c, stubs.c, survey.c, rows.c and switch.c */
 
 void ppc64_prepare(struct program *prog);
 void ppc64_repair_relocs(struct program *prog);
 struct reloc_use ppc64_classify_reloc(const struct reloc_site *site);
 struct new_reloc ppc64_reloc_for(const struct form *form, u32 old_type);
 void ppc64_find_stubs(struct lifter *l);
-void ppc64_survey_object(struct lifter *l);
+void ppc64_survey(struct lifter *l);
 void ppc64_find_stub_references(struct lifter *l, const struct section *section);
 void ppc64_correct_rows(struct program *prog, struct block *block);
 bool ppc64_match_switch(struct lifter *l, u32 jump, struct switch_shape *shape);
@@ -186,19 +186,29 @@ u32 ppc64_make(struct program *prog, enum insn_kind kind);
 u32 ppc64_call_as_jump(struct program *prog, u32 call);
 struct thunk_forms ppc64_thunk_forms(struct program *prog, u32 call, bool may_fault);
 u32 ppc64_rebase_stack(struct program *prog, u32 id, int bytes);
+u32 ppc64_invert(struct program *prog, u32 jump);
+
+/* link.c */
+
+/* Below whatever a leaf keeps under r1, with one slot of its own. */
+enum { DEEP_FRAME = RED_ZONE + 16, DEEP_SLOT = 8 };
+
+bool push_deep_frame(struct emitter *out);
 bool ppc64_save_link(struct emitter *out, unsigned where);
 void ppc64_restore_link(struct emitter *out, unsigned where);
 void ppc64_open_frame(struct emitter *out, unsigned saved);
 void ppc64_close_frame(struct emitter *out, unsigned saved);
+
+/* widen.c */
+
 bool ppc64_widen(struct emitter *out, const struct insn *insn, target next);
-u32 ppc64_invert(struct program *prog, u32 jump);
 
 /* For an instruction that uses r2 directly: a register that it may take as its base instead, or NO_REG; and the two
  * instructions that do so. */
 unsigned own_scratch(const struct form *form);
 void emit_toc_pair(struct emitter *out, const struct insn *insn, unsigned scratch);
 
-/* toc.c, frames.c, relax.c and padding.c */
+/* toc.c, frames/, tables.c, relax.c and padding.c */
 
 void ppc64_settle_toc(struct pass_run *run);
 void ppc64_share_frames(struct pass_run *run);

@@ -1,13 +1,8 @@
 /* Finds a function's prologue, and follows its stack pointer and its saved registers along every path. */
 #include "ir/unwind.h"
-#include "ppc64/frames.h"
+#include "ppc64/frames/frames.h"
 #include "semantics.h"
 #include "support/bitset.h"
-
-static u32 general(regset regs)
-{
-    return (u32)regs[0];
-}
 
 unsigned slot_register(const struct form *form, enum opcode opcode, i32 depth)
 {
@@ -41,40 +36,10 @@ int routine_count(const struct program *prog, const struct block *block, enum op
     return NOT_A_ROUTINE;
 }
 
-/* The linker has a second set of routines, which take their slots from r12. */
-static u32 stored_by_routine(const struct program *prog, const struct block *block)
-{
-    u32 word = block->count ? word_in(form_of(prog, block->insns)->bytes) : 0, reg = rt_of(word);
-    if (reg >= FIRST_SAVED && word == d_form(OP_STD, reg, 12, slot_of(reg)))
-        return pool_of(32 - reg);
-    return pool_of(MAX(routine_count(prog, block, OP_STD), 0));
-}
-
-/* A fragment that a pass made, and a routine that only stores, work for their caller. */
-static u32 find_borrowed(const struct program *prog, const struct function *function)
-{
-    u32 used = 0, stored = 0, written = 0;
-    for_each_block(block, function)
-        for_each_insn(insn, block) {
-            const struct form *form = form_of(prog, insn);
-            const struct block *callee = is_call(form) ? branch_target(prog, insn) : nullptr;
-            bool is_save = form->flags == FORM_STORES && form->base == PPC_SP;
-            stored |= (is_save ? general(form->reads) : 0) | (callee ? stored_by_routine(prog, callee) : 0);
-            used |= form->flags & FORM_SYSCALL ? 0 : general(form->reads | form->writes);
-            written |= general(form->writes);
-        }
-    bool has_frame =
-        (written >> PPC_SP & 1) || (!is_generated(function) && (written & stored & pool_of(32 - FIRST_SAVED)));
-    return function->falls_through && !function->first->insns->row ? UINT32_MAX : used & ~(has_frame ? stored : 0);
-}
-
 struct frame_survey begin_survey(struct program *prog)
 {
-    struct frame_survey survey = { prog, find_entries(prog), allocate(prog->function_count, sizeof(u32)),
-                                   .states = allocate(prog->blocks.count, sizeof(struct frame_state)) };
-    for_each_function(function, prog)
-        survey.borrowed[function->id] = find_borrowed(prog, function);
-    return survey;
+    return (struct frame_survey){ prog, find_entries(prog), find_borrowed(prog),
+                                  .states = allocate(prog->blocks.count, sizeof(struct frame_state)) };
 }
 
 void end_survey(struct frame_survey *survey)
@@ -138,7 +103,7 @@ static bool scan_prologue(const struct program *prog, struct frame *frame)
             frame->length = i + 1 - frame->first;
         } else if (can_follow(form, &scan)) {
             frame->is_early |= (u64)!scan.depth << (i - frame->first);
-            scan.used |= general(form->reads | form->writes) & ~LINK_BIT;
+            scan.used |= general_bits(form->reads | form->writes) & ~LINK_BIT;
         } else {
             break;
         }
@@ -183,12 +148,12 @@ static bool uses_pool_plainly(const struct frame_survey *survey, const struct fr
     const struct program *prog = survey->prog;
     const struct form *form = form_of(prog, insn);
     const struct block *callee = is_call(form) ? branch_target(prog, insn) : nullptr;
-    u32 pool = pool_of(frame->count), used = general(form->reads | form->writes) & pool;
+    u32 pool = pool_of(frame->count), used = general_bits(form->reads | form->writes) & pool;
     if (is_call(form) && state->saved && (state->depth != frame->size || state->saved != (pool | LINK_BIT)))
         return false;
-    return !(used & ~state->saved) && !(general(form->reads) & state->unset) &&
-           !(used && (general(prog->arch->semantics->operands(form).fixed) & pool)) &&
-           !(callee && (survey->borrowed[callee->function->id] & pool)) &&
+    return !(used & ~state->saved) && !(general_bits(form->reads) & state->unset) &&
+           !(used && (general_bits(prog->arch->semantics->operands(form).fixed) & pool)) &&
+           !(callee && (survey->borrowed[callee->id] & pool)) &&
            !(state->saved && touches_slots(frame, form, state->depth));
 }
 
@@ -209,10 +174,13 @@ bool step_frame(const struct frame_survey *survey, const struct frame *frame, co
         state->unset &= state->saved;
         return true;
     }
-    if (!uses_pool_plainly(survey, frame, insn, state))
+
+    /* The call to the routine will spoil LR, which GCC may read later for __builtin_return_address. */
+    bool reads_link = form->kind == INSN_PLAIN && has_reg(form->reads, PPC_LR);
+    if ((reads_link && (state->saved & LINK_BIT)) || !uses_pool_plainly(survey, frame, insn, state))
         return false;
     state->saved &= form->kind == INSN_PLAIN && has_reg(form->writes, PPC_LR) ? ~(u32)LINK_BIT : UINT32_MAX;
-    state->unset &= ~general(form->writes);
+    state->unset &= ~general_bits(form->writes);
     return true;
 }
 
