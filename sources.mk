@@ -267,16 +267,21 @@ libpleat_a_SOURCES = \
     src/passes/nearby/arrange.h \
     src/passes/nearby/endings.c \
     src/passes/nearby/order.c \
+    src/passes/outline/calls.c \
     src/passes/outline/expand.c \
     src/passes/outline/feed.c \
     src/passes/outline/outline.c \
     src/passes/outline/outline.h \
     src/passes/outline/positions.c \
+    src/passes/outline/prefixes.c \
     src/passes/outline/queue.c \
     src/passes/outline/rewrite.c \
+    src/passes/outline/scales.h \
     src/passes/outline/schedule.c \
     src/passes/outline/stack.c \
+    src/passes/outline/tails.c \
     src/passes/outline/text.c \
+    src/passes/outline/trials.c \
     src/passes/outline/weigh.c \
     src/passes/pass.h \
     src/passes/passes.c \

@@ -33,7 +33,15 @@ tests/on/%.test: Makefile
 
 include tests/long/local.mk
 
+# A second build, under ThreadSanitizer, shrinks a large program for each CPU on several threads.
+check-threads:
+	$(MKDIR_P) threads && cd threads && { test -e Makefile || $(abs_srcdir)/configure --quiet CFLAGS='-O1 -fsanitize=thread'; }
+	$(MAKE) -C threads pleat
+	$(MAKE) check PLEAT=$(abs_builddir)/threads/pleat ONLY=output/determinism.sh TESTS='$$(launchers)'
+
+.PHONY: check-threads
+
 check_SCRIPTS = $(launchers)
 
 clean-local:
-	rm -rf tests/on
+	rm -rf tests/on threads

@@ -3,6 +3,7 @@
  * the same instruction on both sides. A pair of places that was met before needs no second look. */
 #include "arch.h"
 #include "check/snapshot.h"
+#include "ir/slices.h"
 #include "support/bitset.h"
 #include "support/diag.h"
 
@@ -22,6 +23,7 @@ struct walker {
     const struct function *function; /* For the message. */
     u32 *partners;                   /* By old block: the first new step that it was paired with, outside any body. */
     u64 *table_places;
+    u64 *roots; /* The blocks that get a walk of their own, in order of memory. */
     struct interner other_pairs;
     vec(struct walk) work;
     struct interner rebase_ids;
@@ -215,7 +217,7 @@ static bool match(struct walker *w, struct walk *walk, struct step old, struct s
         differ(w);
     if (old.to != new.to || kind_of(old.to) == TARGET_TABLE)
         match_targets(w, old.to, new.to);
-    else if (old.kind == STEP_CALL && kind_of(old.to) == TARGET_BLOCK)
+    else if (old.kind == STEP_CALL && kind_of(old.to) == TARGET_BLOCK && !test_bit(w->roots, old.to))
         pair_entries(w, old.to, start_in(w->new, new.to));
     bool ends = old.kind == STEP_LAST || old.kind == STEP_RETURN;
     if (ends && (walk->depth || walk->shift))
@@ -273,6 +275,12 @@ static void walk_from(struct walker *w, const struct block *block)
     }
 }
 
+static bool is_entry(const void *before, const struct block *block)
+{
+    return (block == block->function->first || block->escapes || block->is_label || block->is_pad) &&
+           start_in(before, block->id);
+}
+
 void check_same_paths(struct snapshot *before, const char *step)
 {
     if (!before)
@@ -282,11 +290,14 @@ void check_same_paths(struct snapshot *before, const char *step)
     struct walker w = {
         prog, before, after, step, .partners = allocate(before->block_count, sizeof(u32)), find_table_places(prog)
     };
-    for_each_function(function, prog)
-        for_each_block(block, function)
-            if ((block == function->first || block->escapes || block->is_label || block->is_pad) &&
-                start_in(before, block->id))
-                walk_from(&w, block);
+    block_vec roots = blocks_where(prog, is_entry, before);
+    w.roots = new_bitset(prog->blocks.count);
+    for_each(root, &roots)
+        set_bit(w.roots, (*root)->id);
+    for_each(root, &roots)
+        walk_from(&w, *root);
+    free(roots.at);
+    free(w.roots);
     free(w.partners);
     free(w.table_places);
     free_interner(&w.other_pairs);

@@ -123,6 +123,8 @@ void relax(struct pass_run *run)
     for_each(block, &blocks)
         delete_nops(run, *block);
     free(blocks.at);
+    if (run->is_last && !run->prog->arch->resize_jump)
+        order_for_fewer_jumps(run);
     shorten_branches(run);
     size_jumps(run->prog);
     if (run->is_last && run->prog->arch->resize_jump) {

@@ -15,6 +15,7 @@ void remove_unreachable(struct pass_run *run, const u64 *reachable, const char *
 void shorten_branches(struct pass_run *run);
 void tidy_branches(struct program *prog);
 
-/* nearby/, for a CPU with two lengths of jump. */
+/* nearby/: for a CPU with one length of jump, and then for one with two. */
+void order_for_fewer_jumps(struct pass_run *run);
 void order_for_short_jumps(struct pass_run *run);
 void borrow_nearby_endings(struct pass_run *run);

@@ -1,9 +1,9 @@
 #!/bin/sh
-# The output does not depend on the file's name, on what was in fresh memory, or on the checks that ran.
+# The output does not depend on the file's name, on what was in fresh memory, on the number of threads, or on the checks that ran.
 . "${0%/*}/../common.sh"
 
 sample_cxx before -static
 cp before renamed
-MALLOC_PERTURB_=85 "$PLEAT" -Oz before -o first
-MALLOC_PERTURB_=170 optimize -Oz --report=report.json renamed -o second
+MALLOC_PERTURB_=85 "$PLEAT" -j1 -Oz before -o first
+MALLOC_PERTURB_=170 optimize -j5 -Oz --report=report.json renamed -o second
 cmp first second

@@ -2,6 +2,7 @@
  * falls through stays together, so no path gets longer. */
 #include "analysis/graph.h"
 #include "arch.h"
+#include "ir/slices.h"
 #include "layout/layout.h"
 #include "passes/nearby/arrange.h"
 #include "passes/tidy.h"
@@ -38,7 +39,8 @@ static void add_block(struct orderer *o, struct block *block, bool starts_unit)
     run->last = block;
     o->unit_of[block->id] = o->base + o->runs.count - 1;
     u64 end = block->next ? block->next->address : block->function->end;
-    last_of(&o->arrangement.units).size = end - run->first->address;
+    struct unit *unit = &last_of(&o->arrangement.units);
+    unit->size = o->prog->arch->resize_jump ? end - run->first->address : unit->size + block_size(o->prog, block);
 }
 
 static void add_span(struct orderer *o, const struct block *block)
@@ -48,12 +50,21 @@ static void add_span(struct orderer *o, const struct block *block)
     const struct block *to = jump && form_of(prog, jump)->kind == INSN_JUMP ? branch_target(prog, jump) : nullptr;
     if (!to || block->function->rigid || o->unit_of[to->id] < o->base || o->unit_of[to->id] == o->unit_of[block->id])
         return;
-    u32 near = prog->arch->resize_jump(prog, jump->form, true), far = prog->arch->resize_jump(prog, jump->form, false);
-    struct span span = { o->unit_of[block->id] - o->base, o->unit_of[to->id] - o->base,
-                         .penalty = prog->forms.at[far].size - prog->forms.at[near].size };
-    span.from_offset = block->address + block_size(prog, block) - o->runs.at[span.from].first->address;
-    span.to_offset = to->address - o->runs.at[span.to].first->address;
-    span.bonus = to->function == block->function ? prog->forms.at[near].size : 0;
+    struct span span = { o->unit_of[block->id] - o->base, .to = o->unit_of[to->id] - o->base };
+    u32 size = form_of(prog, jump)->size;
+    if (prog->arch->resize_jump) {
+        u32 near = prog->arch->resize_jump(prog, jump->form, true),
+            far = prog->arch->resize_jump(prog, jump->form, false);
+        size = prog->forms.at[near].size;
+        span.penalty = prog->forms.at[far].size - size;
+        span.from_offset = block->address + block_size(prog, block) - o->runs.at[span.from].first->address;
+        span.to_offset = to->address - o->runs.at[span.to].first->address;
+    } else if (gist_of(prog, jump).is_terminator && to == o->runs.at[span.to].first) {
+        span.from_offset = o->arrangement.units.at[span.from].size;
+    } else {
+        return;
+    }
+    span.bonus = to->function == block->function ? size : 0;
     push(&o->arrangement.spans, span);
 }
 
@@ -136,6 +147,38 @@ static u64 *find_subdivided(const struct program *prog)
     return functions;
 }
 
+static void free_orderer(struct orderer *o)
+{
+    free(o->unit_of);
+    free(o->runs.at);
+    free(o->arrangement.units.at);
+    free(o->arrangement.spans.at);
+    free(o->arrangement.order.at);
+}
+
+static bool jumps_within_function(const void *context, const struct block *block)
+{
+    const struct program *prog = context;
+    const struct insn *last = last_insn(block);
+    const struct block *to = last && gist_of(prog, last).is_terminator ? branch_target(prog, last) : nullptr;
+    return to && to->function == block->function && !block->function->rigid && !block->function->has_tables;
+}
+
+void order_for_fewer_jumps(struct pass_run *run)
+{
+    enum { SHORTEST_REACH = 1 << 15 }; /* In a larger function, a conditional branch might have to grow. */
+    struct program *prog = run->prog;
+    struct orderer o = { run, prog, .unit_of = allocate(prog->blocks.count, sizeof(u32)), .base = 1 };
+    u64 *is_done = find_subdivided(prog);
+    block_vec jumps = blocks_where(prog, jumps_within_function, prog);
+    for_each(jump, &jumps)
+        if (claim_bit(is_done, (*jump)->function->id) && function_size(prog, (*jump)->function) < SHORTEST_REACH)
+            order_blocks(&o, (*jump)->function);
+    free(jumps.at);
+    free(is_done);
+    free_orderer(&o);
+}
+
 void order_for_short_jumps(struct pass_run *run)
 {
     struct program *prog = run->prog;
@@ -154,9 +197,5 @@ void order_for_short_jumps(struct pass_run *run)
     size_jumps(prog);
 
     free(subdivided);
-    free(o.unit_of);
-    free(o.runs.at);
-    free(o.arrangement.units.at);
-    free(o.arrangement.spans.at);
-    free(o.arrangement.order.at);
+    free_orderer(&o);
 }

@@ -14,6 +14,7 @@
 #include "analysis/graph.h"
 #include "analysis/reachable.h"
 #include "analysis/stack_arguments.h"
+#include "ir/slices.h"
 #include "layout/layout.h"
 #include "passes/tidy.h"
 #include "support/bitset.h"
@@ -34,8 +35,8 @@ struct room {
 struct expander {
     struct pass_run *run;
     struct program *prog;
-    struct stack_arguments *stack_arguments;
-    u64 *is_fragment, *was_copied; /* By the id of a function's first block. */
+    struct stack_arguments *stack_arguments; /* Null unless a fragment with a frame may be copied. */
+    u64 *is_fragment, *was_copied;           /* By the id of a function's first block. */
     u32 call, jump, ret, entry_row;
     struct wrapper pushed;
     i64 budget; /* Bytes that the program may still grow. */
@@ -107,21 +108,28 @@ static u32 jump_as_call(const struct expander *e, u32 jump)
     return call && arch->call_as_jump(e->prog, call) == jump ? call : 0;
 }
 
+static bool pushes_link(const struct expander *e, const struct block *fragment)
+{
+    return fragment->count > 2 && fragment->insns->form == e->pushed.save &&
+           last_insn(fragment)[-1].form == e->pushed.restore;
+}
+
 /* Emits what a call to the fragment does, for a stack pointer that is `raised` bytes higher than at the call. */
 static bool emit_called(struct expander *e, const struct block *fragment, int raised)
 {
     struct program *prog = e->prog;
     const struct arch *arch = prog->arch;
     const struct insn *last = last_insn(fragment);
-    bool has_frame =
-        fragment->count > 2 && fragment->insns->form == e->pushed.save && last[-1].form == e->pushed.restore;
+    bool has_frame = pushes_link(e, fragment);
+    if (has_frame && !e->stack_arguments)
+        return false;
     regset barred = reg_bit(arch->call_depth ? arch->stack_pointer : arch->link_register);
     preparation prepared = has_frame ? prepared_at(e->stack_arguments, fragment) : 0;
     raised += has_frame ? arch->link_frame_size : 0;
     for (const struct insn *insn = fragment->insns + has_frame; insn < last - has_frame; insn++) {
         const struct form *form = form_of(prog, insn);
         bool can_shift = has_frame && passes_nothing_on_stack(e->stack_arguments, fragment, insn, &prepared);
-        if ((is_call(form) && !(can_shift && e->run->smallest)) || has_reg(form->writes, arch->stack_pointer) ||
+        if ((is_call(form) && !can_shift) || has_reg(form->writes, arch->stack_pointer) ||
             (!has_frame && insn->row && insn->row != e->entry_row) ||
             any_reg((form->reads | (is_call(form) ? NO_REGS : form->writes)) & barred))
             return false;
@@ -294,22 +302,35 @@ static void remove_unused_fragments(struct expander *e)
     free(kept);
 }
 
+static bool uses_fragment(const void *context, const struct block *block)
+{
+    const struct expander *e = context;
+    for_each_insn(insn, block)
+        if (kind_of(insn->target) == TARGET_BLOCK && test_bit(e->is_fragment, insn->target))
+            return !block->function->rigid && !block->is_data;
+    return false;
+}
+
 static void expand_all(struct expander *e)
 {
     for (int round = 0; round < MOST_NESTING && find_fragments(e); round++)
         continue;
+    for_each_bit(id, e->is_fragment, e->prog->blocks.count)
+        if (e->run->smallest && !e->stack_arguments && pushes_link(e, e->prog->blocks.at[id]))
+            e->stack_arguments = find_stack_arguments(e->prog);
+
+    block_vec users = blocks_where(e->prog, uses_fragment, e);
     for (int round = 0; round < MOST_NESTING; round++)
-        for_each_function(function, e->prog)
-            if (test_bit(e->is_fragment, function->first->id))
-                expand_block(e, function->first);
-    for_each_function(function, e->prog) {
-        if (function->rigid || test_bit(e->is_fragment, function->first->id))
-            continue;
-        e->room = room_in(e->prog, function);
-        for_each_block(block, function)
-            if (!block->is_data)
-                expand_block(e, block);
+        for_each(user, &users)
+            if (test_bit(e->is_fragment, (*user)->id))
+                expand_block(e, *user);
+    for_each(user, &users) {
+        if (user == users.at || user[-1]->function != (*user)->function)
+            e->room = room_in(e->prog, (*user)->function);
+        if (!test_bit(e->is_fragment, (*user)->id))
+            expand_block(e, *user);
     }
+    free(users.at);
     remove_unused_fragments(e);
 }
 
@@ -319,7 +340,6 @@ void expand_fragments(struct pass_run *run)
     struct expander e = { run, prog, .is_fragment = new_bitset(prog->blocks.count), .out.prog = prog };
     e.pushed = wrapper_for(prog, ON_STACK);
     if (!is_unlinked(&prog->elf) && find_fragments(&e)) {
-        e.stack_arguments = find_stack_arguments(prog);
         e.was_copied = new_bitset(prog->blocks.count);
         e.call = prog->arch->make(prog, INSN_CALL);
         e.jump = prog->arch->make(prog, INSN_JUMP);
