@@ -82,6 +82,7 @@ libpleat_a_SOURCES = \
     arch/x86_64/frames.c \
     arch/x86_64/lift.h \
     arch/x86_64/loops.c \
+    arch/x86_64/newer.c \
     arch/x86_64/relax.c \
     arch/x86_64/relocs.c \
     arch/x86_64/shorten.c \

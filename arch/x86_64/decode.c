@@ -20,16 +20,25 @@ bool x86_skips_lock(const u8 *code, size_t available)
     return available > 3 && code[0] == 0x74 && code[1] == 1 && code[2] == 0xf0;
 }
 
-bool x86_scan(const u8 *code, size_t available, ZydisDecodedInstruction *out)
+bool x86_scan_known(const u8 *code, size_t available, ZydisDecodedInstruction *out)
 {
     ZydisDecoder decoder = new_decoder(true);
+    return ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, nullptr, code, available, out));
+}
+
+void x86_lengthen(ZydisDecodedInstruction *insn, u8 bytes)
+{
+    insn->length += bytes;
+    insn->raw.disp.offset += bytes;
+    insn->raw.imm[0].offset += bytes;
+}
+
+bool x86_scan(const u8 *code, size_t available, ZydisDecodedInstruction *out)
+{
     u8 skipped = x86_skips_lock(code, available) ? 2 : 0;
-    if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&decoder, nullptr, code + skipped,
-                                                    MIN(available, MAX_INSN_SIZE) - skipped, out)))
-        return false;
-    out->length += skipped;
-    out->raw.disp.offset += skipped;
-    out->raw.imm[0].offset += skipped;
+    if (!x86_scan_known(code + skipped, MIN(available, MAX_INSN_SIZE) - skipped, out))
+        return x86_scan_newer(code, available, out);
+    x86_lengthen(out, skipped);
     return true;
 }
 

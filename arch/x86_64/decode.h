@@ -52,11 +52,22 @@ bool x86_skips_lock(const u8 *code, size_t available);
 /* Faster: finds only where the parts of the encoding are. */
 bool x86_scan(const u8 *code, size_t available, ZydisDecodedInstruction *out);
 
+/* The same, for an instruction that Zydis knows. */
+bool x86_scan_known(const u8 *code, size_t available, ZydisDecodedInstruction *out);
+
+/* Corrects a scan for bytes at the front that Zydis was not shown. */
+void x86_lengthen(ZydisDecodedInstruction *insn, u8 bytes);
+
 /* The register that holds this one, or NO_REG if we do not track it. */
 u8 x86_register(ZydisRegister reg);
 
 /* The low `width` bits of a general register. */
 ZydisRegister x86_part(unsigned reg, unsigned width);
+
+/* newer.c */
+
+/* Gives no mnemonic, except for lea. */
+bool x86_scan_newer(const u8 *code, size_t available, ZydisDecodedInstruction *out);
 
 /* describe.c */
 

@@ -2,6 +2,19 @@
  * counts only if it lies on a field of its own kind. Operands relative to %rip are found without any. */
 #include "x86_64/lift.h"
 
+/* For APX. The number tells how many bytes before the field the instruction starts. */
+enum {
+    CODE_4_GOTPCRELX = 43,
+    CODE_4_GOTTPOFF,
+    CODE_4_GOTPC32_TLSDESC,
+    CODE_5_GOTPCRELX,
+    CODE_5_GOTTPOFF,
+    CODE_5_GOTPC32_TLSDESC,
+    CODE_6_GOTPCRELX,
+    CODE_6_GOTTPOFF,
+    CODE_6_GOTPC32_TLSDESC,
+};
+
 static const struct reloc_use ignored = { .role = RELOC_IGNORED };
 
 static struct reloc_use classify_word(u32 type)
@@ -40,12 +53,24 @@ static bool is_never_address(u32 type)
     case R_X86_64_GOTTPOFF:
     case R_X86_64_GOTPC32_TLSDESC:
     case R_X86_64_TLSDESC_CALL:
+    case CODE_4_GOTTPOFF:
+    case CODE_5_GOTTPOFF:
+    case CODE_6_GOTTPOFF:
+    case CODE_4_GOTPC32_TLSDESC:
+    case CODE_5_GOTPC32_TLSDESC:
+    case CODE_6_GOTPC32_TLSDESC:
     case R_X86_64_SIZE32:
     case R_X86_64_SIZE64:
         return true;
     default:
         return false;
     }
+}
+
+static bool is_for_slot(u32 type)
+{
+    return type == R_X86_64_GOTPCREL || type == R_X86_64_GOTPCRELX || type == R_X86_64_REX_GOTPCRELX ||
+           type == CODE_4_GOTPCRELX || type == CODE_5_GOTPCRELX || type == CODE_6_GOTPCRELX;
 }
 
 static bool is_on_immediate(const struct reloc_site *site, const ZydisDecodedInstruction *insn, int width)
@@ -79,11 +104,11 @@ static struct reloc_use absolute_use(const struct reloc_site *site, const ZydisD
                  : classify_word(site->type);
 }
 
-/* A load from a GOT slot may have become a lea, a direct branch, or an operation on a register and an immediate. */
+/* A load from a GOT slot may have become a lea, a direct branch, a push, or an operation with an immediate. */
 static struct reloc_use slot_use(const struct reloc_site *site, const ZydisDecodedInstruction *insn)
 {
-    bool is_relaxed = insn->opcode == 0xc7 || insn->opcode == 0xf7 || insn->opcode == 0x81;
-    if (is_relaxed && insn->raw.modrm.mod == 3 && is_on_immediate(site, insn, 32)) {
+    bool is_relaxed = insn->opcode == 0xc7 || insn->opcode == 0xf7 || insn->opcode == 0x81 || insn->opcode == 0x69;
+    if ((insn->opcode == 0x68 || (is_relaxed && insn->raw.modrm.mod == 3)) && is_on_immediate(site, insn, 32)) {
         struct reloc_use use = absolute_use(site, insn);
         use.bias = 4;
         return use;
@@ -113,10 +138,6 @@ static struct reloc_use classify_in_code(const struct reloc_site *site, const Zy
         struct reloc_use use = relative_use(site, insn, RELOC_DIRECT);
         return use.field ? use : classify_word(site->type);
     }
-    case R_X86_64_GOTPCREL:
-    case R_X86_64_GOTPCRELX:
-    case R_X86_64_REX_GOTPCRELX:
-        return slot_use(site, insn);
     case R_X86_64_32:
     case R_X86_64_32S:
         return absolute_use(site, insn);
@@ -134,7 +155,7 @@ static struct reloc_use classify_in_code(const struct reloc_site *site, const Zy
         return use;
     }
     default:
-        return classify_word(site->type);
+        return is_for_slot(site->type) ? slot_use(site, insn) : classify_word(site->type);
     }
 }
 
@@ -165,7 +186,7 @@ struct new_reloc x86_reloc_for(const struct form *form, u32 old_type)
         return (struct new_reloc){ .type = type };
 
     /* The types that let a linker rewrite the instruction promise a certain encoding. */
-    if (old_type == R_X86_64_GOTPCREL || old_type == R_X86_64_GOTPCRELX || old_type == R_X86_64_REX_GOTPCRELX)
+    if (is_for_slot(old_type))
         type = R_X86_64_GOTPCREL;
     else if (old_type && classify_word(old_type).role == RELOC_UNKNOWN)
         type = old_type;

@@ -27,8 +27,7 @@ u64 loaded_uint(const struct checker *c, u64 address, u64 size)
 
 u64 intended_address(const struct checker *c, target to, u64 from)
 {
-    const struct place *place = target_place(c->prog, to);
-    u32 block = place ? place->block : to;
+    u32 block = id_holding(c->prog, to);
     if (block && !test_bit(c->is_placed, block))
         fault(c, from, "an address leads to code that was removed");
     return address_of(c->prog, to);

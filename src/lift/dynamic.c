@@ -89,6 +89,12 @@ static void patch_word(struct lifter *l, const struct section *section, u64 addr
     word->is_patched = true;
 }
 
+static bool is_in_plt(struct lifter *l, u64 address)
+{
+    u32 insn = address ? target_insn(l, address_target(l, address)) : NO_INSN;
+    return insn != NO_INSN && piece_of(l, insn)->is_plt;
+}
+
 static void read_dynamic_reloc(struct lifter *l, const struct section *table, u64 offset, const Elf64_Rela *rela)
 {
     const struct arch *arch = l->prog->arch;
@@ -107,9 +113,13 @@ static void read_dynamic_reloc(struct lifter *l, const struct section *table, u6
             patch_word(l, section, rela->r_offset, to);
     }
 
+    /* With -z mark-plt, the addend shows the loader which entry it may rewrite. */
+    if (type == arch->import_reloc && is_in_plt(l, rela->r_addend))
+        add_data_ref(l, place_in(table, offset + offsetof(Elf64_Rela, r_addend)), FIELD_ABS64,
+                     address_target(l, rela->r_addend));
+
     /* Until it is bound, a lazy slot leads back into the PLT. */
-    u32 insn = initial ? target_insn(l, address_target(l, initial)) : NO_INSN;
-    if (insn != NO_INSN && piece_of(l, insn)->is_plt && has_prefix(section->name, ".got"))
+    if (is_in_plt(l, initial) && has_prefix(section->name, ".got"))
         patch_word(l, section, rela->r_offset, address_target(l, initial));
 }
 
