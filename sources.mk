@@ -81,7 +81,6 @@ libpleat_a_SOURCES = \
     arch/x86_64/fields.c \
     arch/x86_64/frames.c \
     arch/x86_64/lift.h \
-    arch/x86_64/loops.c \
     arch/x86_64/newer.c \
     arch/x86_64/relax.c \
     arch/x86_64/relocs.c \
@@ -260,6 +259,7 @@ libpleat_a_SOURCES = \
     src/passes/licm/licm.c \
     src/passes/licm/licm.h \
     src/passes/licm/sink.c \
+    src/passes/loop_alignment.c \
     src/passes/merge/frame.c \
     src/passes/merge/merge.c \
     src/passes/merge/merge.h \

@@ -87,8 +87,11 @@ bool ppc64_add_padding(struct program *prog, struct function *function)
         return keep_place_in_line(prog, function);
     u64 growth = 0;
     bool has_changed = false;
-    for_each_block(block, function)
+    for_each_block(block, function) {
+        if (block->alignment && growth)
+            break; /* Layout knows where it will be. */
         has_changed |= !block->is_data && pad_block(prog, block, &growth);
+    }
     return has_changed;
 }
 

@@ -1,5 +1,5 @@
 /* A global entry sets r2 for callers from other files. It goes if nothing can reach it. */
-#include "passes/pass.h"
+#include "passes/tidy.h"
 #include "ppc64/words.h"
 #include "support/bitset.h"
 
@@ -45,6 +45,9 @@ void ppc64_relax(struct pass_run *run)
 {
     if (is_unlinked(&run->prog->elf))
         return;
+    for_each_function(function, run->prog)
+        if (!function->rigid)
+            keep_loops_aligned(run->prog, function, &(struct loop_habits){ .least = 4, .usual = 5, .after_call = 4 });
     delete_global_entries(run);
     ppc64_settle_toc(run);
     ppc64_narrow_tables(run);

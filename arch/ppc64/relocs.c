@@ -1,8 +1,6 @@
 /* What the emitted relocations mean. A linker that relaxes an instruction often leaves its relocation as it was. */
 #include "ppc64/words.h"
 
-enum { THREAD_POINTER = 13 };
-
 static const struct reloc_use uses[] = {
     [R_PPC64_ADDR64] = { RELOC_DIRECT, FIELD_ABS64 },
     [R_PPC64_UADDR64] = { RELOC_DIRECT, FIELD_ABS64 },

@@ -56,7 +56,7 @@ enum {
     GOT_DTPREL_PCREL34 = 151,
 };
 
-enum { LINK_COLUMN = 65, CONDITION_SLOT = 8, LINK_SLOT = 16, RED_ZONE = 288 };
+enum { LINK_COLUMN = 65, CONDITION_SLOT = 8, LINK_SLOT = 16, RED_ZONE = 288, THREAD_POINTER = 13 };
 
 /* r2 points this far into .got. */
 enum { TOC_BIAS = 0x8000 };

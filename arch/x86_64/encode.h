@@ -82,10 +82,6 @@ void x86_respell_constants(struct pass_run *run, const struct liveness *liveness
 
 extern const struct frame_hooks x86_frames;
 
-/* loops.c */
-
-void x86_keep_loops_aligned(const struct program *prog, struct function *function);
-
 /* relax.c */
 
 void x86_relax(struct pass_run *run);

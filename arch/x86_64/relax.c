@@ -1,7 +1,7 @@
 /* Gives each instruction its shortest form, and goes straight to what a GOT slot is known to hold. */
 #include "analysis/liveness.h"
 #include "analysis/red_zone.h"
-#include "passes/pass.h"
+#include "passes/tidy.h"
 #include "x86_64/encode.h"
 
 struct relaxer {
@@ -80,7 +80,7 @@ void x86_relax(struct pass_run *run)
     for_each_function(function, prog) {
         if (function->rigid)
             continue;
-        x86_keep_loops_aligned(prog, function);
+        keep_loops_aligned(prog, function, &(struct loop_habits){ .least = 3, .usual = 4 });
         for_each_block(block, function) {
             x86_unpush_constants(run, block);
             for_each_insn(insn, block)

@@ -15,6 +15,15 @@ void remove_unreachable(struct pass_run *run, const u64 *reachable, const char *
 void shorten_branches(struct pass_run *run);
 void tidy_branches(struct program *prog);
 
+/* How compilers align a CPU's loops. The first two are powers of two. */
+struct loop_habits {
+    u8 least, usual;
+    u8 after_call; /* Bytes of nop that follow a call for another reason. */
+};
+
+/* loop_alignment.c, for a back end to call while the padding is still there. */
+void keep_loops_aligned(const struct program *prog, struct function *function, const struct loop_habits *habits);
+
 /* nearby/: for a CPU with one length of jump, and then for one with two. */
 void order_for_fewer_jumps(struct pass_run *run);
 void order_for_short_jumps(struct pass_run *run);

@@ -2,7 +2,6 @@
 # Functions that differ in what they call share a body, which calls through a register.
 . "${0%/*}/../common.sh"
 
-case $TARGET in ppc64*) skip "a call through a register would have to restore r2" ;; esac
 build before -Os <<'END'
 #define DEFINE(n) \
     static OPAQUE uint32_t step##n(uint32_t x) { for (uint32_t i = x; i; i >>= n + 1) x += i; return x; } \
@@ -10,5 +9,12 @@ build before -Os <<'END'
 REP8(DEFINE)
 END
 survives before -Oz --passes=relax,merge
-[ "$(detail merge function)" -ge 8 ]
-is_outlined before.small f3
+case $TARGET in
+ppc64*) # Such a call takes CTR and two instructions, and the address needs r2.
+    not is_outlined before.small f3
+    ;;
+*)
+    [ "$(detail merge function)" -ge 8 ]
+    is_outlined before.small f3
+    ;;
+esac

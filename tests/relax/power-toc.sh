@@ -52,6 +52,38 @@ not has_insn before.small f6 '\(r2\)|stdu'
 has_insn before.small '__pleat_veneer_.*' 'stdu r1,-304'
 [ "$(file_size before.stripped)" -le $(($(loaded_size before.stripped) + 8192)) ]
 
+# r1 never holds half an address, even for one instruction.
+assemble stacks <<'END'
+.irp n, 0, 1, 2, 3, 4, 5, 6
+proc f\n
+    .rept 60
+    nop
+    .endr
+    blr
+endproc f\n
+.endr
+proc f7
+    addis 5, 2, saved@toc@ha
+    std 1, saved@toc@l(5)
+    mr 6, 1
+    li 9, 7
+    li 12, 11
+    addi 1, 1, -512
+    addis 5, 2, saved@toc@ha
+    ld 1, saved@toc@l(5)
+    subf 3, 6, 1
+    add 3, 3, 9
+    add 3, 3, 12
+    blr
+endproc f7
+.data
+.balign 8
+saved: .quad 0
+END
+has_insn stacks f7 'ld r1,.*\(r2\)'
+survives stacks --passes=relax
+not has_insn stacks.small '' 'addis r1,'
+
 # r2 goes to the strings, if they are what the code names most.
 build strings <<'END'
 #define PRINT(i) printf("%u is " #i "\n", x + p[i]); printf(#i " of %u\n", p[i]); printf("%u: " #i, x); printf(#i "%u", x);

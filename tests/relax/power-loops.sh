@@ -1,0 +1,43 @@
+#!/bin/sh
+# At -Os a hot loop stays aligned. Other padding goes.
+. "${0%/*}/../common.sh"
+
+assemble before <<'END'
+.macro loops n, align:vararg
+    li 5, 100
+1:  li 6, 100
+    .rept \n
+    addi 3, 3, \n
+    .endr
+    \align
+2:  rotlwi 3, 3, 5
+    addic. 6, 6, -1
+    bne 2b
+    addic. 5, 5, -1
+    bne 1b
+.endm
+.irp n, 0, 1, 2, 3, 4, 5, 6
+.p2align 4
+proc f\n
+    loops \n, .p2align 4
+    cmpwi 3, 0
+    bgelr
+    b 3f
+    .p2align 4
+3:  not 3, 3
+    blr
+endproc f\n
+.endr
+proc f7
+    loops 0
+    blr
+endproc f7
+END
+aligned() {
+    disassemble "$1" 'f[0-6]' | grep -c "0 $2 " || :
+}
+survives before -Os --passes=relax,relax
+[ "$(aligned before.small rotlwi)" = 7 ]
+[ "$(aligned before.small not)" -lt 7 ]
+survives before -Oz --passes=relax
+[ "$(aligned before.small rotlwi)" -lt 7 ]
