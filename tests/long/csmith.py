@@ -3,25 +3,32 @@
 import random
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
+from batches import try_batch
 from harness import Job, Trial
-from toolchains import choose, try_program
+from toolchains import choose
 
-PROGRAMS = 2400  # About one in eight runs too long, and is skipped.
+BATCHES, BATCH = 400, 6  # About one program in eight runs too long, and is skipped.
 
 
-def try_seed(seed: int, trial: Trial) -> None:
+def generate(trial: Trial, seed: int) -> Path:
     dice = random.Random(seed)
-    options = f"--max-funcs {dice.choice([4, 6, 10])} --max-expr-complexity {dice.choice([3, 5, 10])}"
+    options = (f"--max-funcs {dice.choice([4, 6, 10])} --max-expr-complexity {dice.choice([3, 5, 10])} "
+               f"--max-block-depth {dice.choice([3, 4, 5])} --max-array-dim 2 --concise")
     # The smallest are a main that does nothing.
-    trial.once("generate", f'for i in 0 1 2 3 4 5 6 7 8 9; do csmith --seed {seed}$i {options} >random.c && '
-                           '[ "$(wc -c <random.c)" -gt 20000 ] && break; done')
-    try_program(trial, choose(trial.target, f"csmith {seed}"), "-I/usr/include/csmith random.c -lm")
+    trial.once(f"generate-{seed}", f"for i in 0 1 2 3 4 5 6 7 8 9; do csmith --seed {seed}$i {options} >{seed}.c && "
+                                   f'[ "$(wc -c <{seed}.c)" -gt 20000 ] && break; done')
+    return trial.folder / f"{seed}.c"
+
+
+def try_seeds(number: int, trial: Trial) -> None:
+    sources = {generate(trial, BATCH * number + i): "-I/usr/include/csmith" for i in range(BATCH)}
+    try_batch(trial, choose(trial.target, f"csmith {number}"), sources, milliseconds=200)
 
 
 def jobs(targets: list[str]) -> Iterator[Job]:
     """Each target has seeds of its own."""
-    for number in range(PROGRAMS // 4):
-        for index, target in enumerate(["aarch64", "ppc64le", "ppc64", "x86_64"]):
-            if target in targets:
-                yield Job(target, str(seed := 4 * number + index + 1), partial(try_seed, seed))
+    for number in range(BATCHES):
+        if (target := ["aarch64", "ppc64le", "ppc64", "x86_64"][number % 4]) in targets:
+            yield Job(target, str(number), partial(try_seeds, number))

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from harness import HERE, Behaviour, Job, Trial, debian, triple, unpacked
-from toolchains import Toolchain, choose, try_levels, try_program
+from batches import try_batch
+from harness import Job, Trial, debian, unpacked
+from toolchains import choose, try_program
 
 BATCH = 60
 
@@ -24,40 +25,12 @@ def own_flags(source: Path) -> str:
     return " ".join(re.findall(r'dg-(?:additional-)?options\s+"([^"]*)"\s*}', source.read_text(errors="replace")))
 
 
-def tests_in(behaviour: Behaviour) -> dict[str, str]:
-    return dict(re.findall(r"^=== start (\S+)\n(.*?^=== status \d+)$", behaviour.output, re.MULTILINE | re.DOTALL))
+def with_own_flags(sources: list[Path]) -> dict[Path, str]:
+    return {source: own_flags(source) for source in sources}
 
 
-def build_batch(trial: Trial, toolchain: Toolchain, sources: list[Path], inputs: str = "") -> Behaviour:
-    """One test alone has nothing to share, so many go into one program."""
-    names = ["test_" + re.sub(r"\W", "_", f"{source.parent.name}/{source.stem}") for source in sources]
-    trial.once("compile", "\n".join(
-        f"{toolchain.compile()} -std=gnu89 {own_flags(source)} -c {source} -o {name}.o || "
-        f"{toolchain.compile()} {own_flags(source)} -c {source} -o {name}.o && "
-        f"{triple(trial.target)}-objcopy --redefine-sym main={name} -w -G {name} -G 'DW.ref.*' {name}.o"
-        for source, name in zip(sources, names)))
-
-    # Some tests name a function that only an optimizer removes.
-    names = [name for name in names if (trial.folder / f"{name}.o").exists()]
-    for attempt in range(6):
-        tests = "".join(f"TEST({name})" for name in names)
-        objects = " ".join(f"{name}.o" for name in names)
-        linked = trial.once(f"link-{attempt}", toolchain.link(f"'-DTESTS={tests}' {HERE}/batch.c {objects} -lm{inputs}"))
-        culprits = set(re.findall(r"\b(test_\w+)\.o", linked.output))
-        if not linked.status or not culprits:
-            break
-        names = [name for name in names if name not in culprits]
-    return linked
-
-
-def try_batch(sources: list[Path], trial: Trial) -> None:
-    toolchain = choose(trial.target, f"torture {trial.folder.name}")
-    linked = build_batch(trial, toolchain, sources)
-    original = tests_in(linked if linked.status else trial.once("run", toolchain.run("original"), 30))
-    expected = {name: result for name, result in original.items() if result.endswith("status 0")}
-    trial.skip("" if expected else f"none works before it is rewritten: {linked.output}", len(sources) - len(expected))
-    if expected:
-        try_levels(trial, toolchain, expected, tests_in)
+def try_torture(sources: list[Path], trial: Trial) -> None:
+    try_batch(trial, choose(trial.target, f"torture {trial.folder.name}"), with_own_flags(sources), milliseconds=2000)
 
 
 def torture_batches() -> list[list[Path]]:
@@ -70,7 +43,7 @@ def torture_batches() -> list[list[Path]]:
 def torture_jobs(targets: list[str]) -> Iterator[Job]:
     for number, sources in enumerate(torture_batches()):
         for target in targets:
-            yield Job(target, str(number), partial(try_batch, sources))
+            yield Job(target, str(number), partial(try_torture, sources))
 
 
 def try_exceptions(source: Path, trial: Trial) -> None:

@@ -4,7 +4,7 @@ import re
 import shutil
 from collections.abc import Iterator
 
-from gcc_tests import tests_in
+from batches import tests_in
 from harness import CPUS, HERE, Job, Trial, debian, execute, unpacked
 from toolchains import linker_flag
 

@@ -7,7 +7,8 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from gcc_tests import build_batch, tests_in, torture_batches
+from batches import build_batch, tests_in
+from gcc_tests import torture_batches, with_own_flags
 from harness import CPUS, HERE, Job, Trial, emulator, execute, triple
 from toolchains import choose
 
@@ -62,7 +63,7 @@ def try_batch(sources: list[Path], trial: Trial) -> None:
     toolchain = replace(toolchain, kind="no-pie", flags=flags)
     trial.once("stepper", f"{triple(trial.target)}-gcc -O2 -D_GNU_SOURCE -shared -fPIC -I{HERE}/../cases "
                           f"{HERE}/stepper.c -Wl,-z,now -o libstepper.so")
-    build_batch(trial, toolchain, sources, " -DSTEPS ./libstepper.so")
+    build_batch(trial, toolchain, with_own_flags(sources), " -DSTEPS ./libstepper.so")
     if not (trial.folder / "original/subject").exists():
         trial.skip("it does not link", len(sources))
         return

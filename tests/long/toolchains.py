@@ -1,5 +1,6 @@
 """Seeded choices among the ways to build a program."""
 
+import platform
 import random
 import shutil
 from collections.abc import Callable
@@ -10,7 +11,7 @@ from harness import CACHE, DEBIAN_ARCHITECTURES, Behaviour, Trial, emulator, exe
 COMMON_FLAGS = ["-fno-inline", "-g", "-fstack-protector-strong", "-fno-omit-frame-pointer", "-fno-plt",
                 "-ffunction-sections -fdata-sections", "-fno-asynchronous-unwind-tables", "-fstack-clash-protection"]
 TARGET_FLAGS = {
-    "aarch64": ["-mbranch-protection=standard", "-march=armv8.3-a"],
+    "aarch64": ["-mbranch-protection=standard", "-march=armv8.3-a", "-mno-outline-atomics"],
     "ppc64le": ["-mcpu=power9", "-mcpu=power10", "-mcmodel=large"],
     "ppc64": ["-mcpu=power8", "-mcmodel=small"],
     "x86_64": ["-fcf-protection", "-march=x86-64-v2", "-mno-red-zone"],
@@ -32,6 +33,14 @@ def linker_flag(target: str, linker: str) -> str:
     return f"-B{folder}"
 
 
+def newest_gcc(target: str, cxx: bool) -> str | None:
+    """The host's own, or a cross compiler from conda-forge. Each comes with a newer GNU ld than Debian's."""
+    name = "g++" if cxx else "gcc"
+    if target != platform.machine():
+        name = f"{triple(target).replace('-linux', '-conda-linux')}-{name}"
+    return name + " -static-libstdc++" * cxx if shutil.which(name) else None
+
+
 def musl_flags(target: str) -> str:
     root, name = unpacked("musl-dev", DEBIAN_ARCHITECTURES[target]), triple(target).replace("gnu", "musl")
     own_headers = execute(f"{triple(target)}-gcc -print-file-name=include", root).output.strip()
@@ -44,7 +53,7 @@ class Toolchain:
     target: str
     compiler: str
     flags: str
-    linker: str
+    linker: str  # "own" for the one that the compiler finds.
     kind: str
 
     def compile(self) -> str:
@@ -52,20 +61,21 @@ class Toolchain:
 
     def link(self, inputs: str) -> str:
         """Makes original/subject, which is the file to rewrite, and original/main if that is a library."""
-        command = (f"mkdir -p original && {self.compile()} {linker_flag(self.target, self.linker)} "
+        linker = "" if self.linker == "own" else linker_flag(self.target, self.linker)
+        command = (f"mkdir -p original && {self.compile()} {linker} "
                    f"{LINK_KINDS[self.kind][1]} -Wl,--emit-relocs {inputs} -o original/subject")
         if self.kind == "shared":
             command += f" && {triple(self.target)}-gcc -Loriginal -l:subject '-Wl,-rpath,$ORIGIN' -o original/main"
         return command
 
-    def run(self, folder: str) -> str:
-        return f"cd {folder} && exec {emulator(self.target)} ./{'main' if self.kind == 'shared' else 'subject'}"
+    def run(self, folder: str, environment: str = "") -> str:
+        program = "main" if self.kind == "shared" else "subject"
+        return f"cd {folder} && exec env {environment} {emulator(self.target)} ./{program}"
 
 
 def choose(target: str, seed: str, cxx: bool = False, may_use_clang: bool = True) -> Toolchain:
     dice = random.Random(f"{target} {seed}")
-    is_clang = dice.random() < 0.35 and may_use_clang
-    compiler = f"clang{'++' * cxx}-22 --target={triple(target)}" if is_clang else f"{triple(target)}-g{'++' if cxx else 'cc'}"
+    family = dice.choice(["debian", "newest", "clang" if may_use_clang else "newest"])
     flags = [dice.choice(["-O0", "-O1", "-O2", "-O2", "-O3", "-Os", "-Os", "-Oz"])]
     flags += [flag for flag in COMMON_FLAGS + TARGET_FLAGS[target] if dice.random() < 0.2]
     kind = dice.choice(["pie"] * 4 + ["no-pie", "shared"] * 3 + ["static", "static-pie", "musl"])
@@ -79,17 +89,25 @@ def choose(target: str, seed: str, cxx: bool = False, may_use_clang: bool = True
         linker = "bfd"
     if kind == "musl":
         flags.append(musl_flags(target))
+
+    compiler = f"{triple(target)}-g{'++' if cxx else 'cc'}"
+    if family == "clang":
+        compiler = f"clang{'++' * cxx}-22 --target={triple(target)}"
+    elif family == "newest" and kind != "musl" and (newest := newest_gcc(target, cxx)):
+        compiler, linker = newest, "own" if linker == "bfd" else linker
     return Toolchain(target, compiler, " ".join(flags), linker, kind)
 
 
 def try_levels(trial: Trial, toolchain: Toolchain, expected: dict[str, str],
-               tests_in: Callable[[Behaviour], dict[str, str]]) -> None:
+               tests_in: Callable[[Behaviour], dict[str, str]], environment: str = "") -> None:
     """Rewrites original/subject at each level, and compares what it does."""
     for index, level in enumerate(trial.levels):
         folder = trial.folder / f"rewritten-{index}"
         shutil.copytree(trial.folder / "original", folder, dirs_exist_ok=True)
         if trial.rewrite("original/subject", f"{folder.name}/subject", level, len(expected)):
-            trial.compare(level, expected, tests_in(execute(toolchain.run(folder.name), trial.folder, 30)))
+            behaviour = execute(toolchain.run(folder.name, environment), trial.folder, 30)
+            (trial.folder / f"{folder.name}.txt").write_text(behaviour.output)
+            trial.compare(level, expected, tests_in(behaviour))
         if not trial.counts["failed"]:
             shutil.rmtree(folder)
 
