@@ -187,6 +187,7 @@ libpleat_a_SOURCES = \
     src/ir/verify.c \
     src/jobs.c \
     src/jobs.h \
+    src/layout/absolute.c \
     src/layout/code.c \
     src/layout/encode.c \
     src/layout/jumps.c \

@@ -4,14 +4,15 @@
 
 /* Programs that keep addresses or checksums of their code where no relocation shows them. */
 static const struct {
-    const char *sections[7], *symbols[4], *cause;
+    const char *sections[7], *symbols[8], *cause;
 } self_aware[] = {
     { { "*.gopclntab", ".go.buildinfo", ".note.go.buildid" },
       .cause = "holds Go code, whose runtime has its own tables of addresses" },
     { { ".modinfo", ".gnu.linkonce.this_module", "__ksymtab*", "__ex_table", ".altinstructions", ".orc_unwind*" },
       .cause = "is part of a kernel, which patches and indexes its own code" },
     { { ".llvm_stackmaps", ".llvm_faultmaps", ".dotnet_eh_table", ".svm_heap" },
-      { "v8_Default_embedded_blob_code_", "_kDart*SnapshotInstructions", "stg_returnToStackTop" },
+      { "v8_Default_embedded_blob_code_", "_kDart*SnapshotInstructions", "stg_returnToStackTop", "caml_frametable",
+        "mono_aot_file_info", "pdumper_load", "lisp_linkage_values" },
       .cause = "holds a language runtime that has its own tables of addresses" },
     { { ".signature", ".note.signature", ".sig_hash" },
       { "BORINGSSL_bcm_text_hash", "FIPS_signature" },
@@ -35,10 +36,8 @@ static void require_unaware(const struct elf_file *elf)
 static void require_known_tables(const struct elf_file *elf)
 {
     for_each(section, &elf->sections) {
-        if (strcmp(section->name, ".sframe") == 0)
-            refuse("has an .sframe section, which would go stale; build without --gsframe");
         bool is_android_packed = section->in.sh_type >= SHT_LOOS && has_prefix(section->name, ".rel");
-        if (section->in.sh_type == SHT_REL || is_android_packed)
+        if (section->in.sh_type == SHT_REL || has_prefix(section->name, ".crel.") || is_android_packed)
             refuse("the relocations in %s are neither RELA nor RELR; link with the default format", section->name);
         bool is_unique = section->role == SECTION_COPIED || section->role == SECTION_CODE || is_dropped(section);
         if (!is_unique && section != section_with_role(elf, section->role))

@@ -76,6 +76,8 @@ static enum section_role role_of(const struct section *section)
         return SECTION_FRAMES;
     if (strcmp(section->name, ".eh_frame_hdr") == 0)
         return SECTION_FRAME_INDEX;
+    if (strcmp(section->name, ".sframe") == 0)
+        return SECTION_SIMPLE_FRAMES;
     if (strcmp(section->name, ".gcc_except_table") == 0)
         return SECTION_EXCEPTIONS;
     return (in->sh_flags & SHF_EXECINSTR) && in->sh_size ? SECTION_CODE : SECTION_COPIED;

@@ -98,6 +98,8 @@ const char *why_object_stays(const struct elf_file *elf)
             return "the linker joins its code to that of other files";
         if (strcmp(section->name, ".note.GNU-split-stack") == 0)
             return "the linker rewrites its prologues";
+        if (section->role == SECTION_SIMPLE_FRAMES)
+            return "the linker needs its .sframe section";
         if (section->role == SECTION_DEBUG && (section->in.sh_flags & SHF_GROUP) &&
             !matches_any(section->name, (const char *[]){ ".*debug_macro", nullptr }))
             return "its types are described in sections of their own";

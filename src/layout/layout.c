@@ -19,7 +19,8 @@ static bool settle_code(struct plan *plan)
 static bool is_table(const struct section *section)
 {
     return section->role == SECTION_FRAMES || section->role == SECTION_FRAME_INDEX ||
-           section->role == SECTION_EXCEPTIONS || section->role == SECTION_RELR;
+           section->role == SECTION_EXCEPTIONS || section->role == SECTION_SIMPLE_FRAMES ||
+           section->role == SECTION_RELR;
 }
 
 /* Writes the tables for the present addresses, and tells whether they fit in the room that they were given. If not,
@@ -98,5 +99,9 @@ const char *lay_out(struct program *prog)
         part_address_pairs(prog);
     size_jumps(prog);
     const char *failure = try_layout(prog, true);
-    return failure && segment_of_type(&prog->elf, PT_GNU_RELRO) ? try_layout(prog, false) : failure;
+    if (failure && segment_of_type(&prog->elf, PT_GNU_RELRO))
+        failure = try_layout(prog, false);
+    if (!failure && !is_unlinked(&prog->elf))
+        require_absolute_symbols_true(prog);
+    return failure;
 }

@@ -7,6 +7,9 @@
  * written as it is, or null. */
 const char *lay_out(struct program *prog);
 
+/* Part of lay_out(). Refuses the file if not. */
+void require_absolute_symbols_true(const struct program *prog);
+
 /* For back ends: replaces an instruction with a jump to a copy of it, so nothing else in its function moves. */
 void move_out_of_line(struct program *prog, struct block *block, u32 index);
 

@@ -34,12 +34,24 @@ static bool is_blind(const struct lifter *l, u32 insn)
     return !has_mark(l, insn, MARK_RELOCATED) && field_of(l->prog->arch, form_at(l, insn)->field)->part != PART_WHOLE;
 }
 
+/* Where instructions differ in length, one that we cannot decode hides where the next ones start, and what they name.
+ */
+static bool has_lost_step(const struct lifter *l, const struct piece *piece, u32 insn)
+{
+    return form_at(l, insn)->kind == INSN_INVALID && l->scanned.at[insn].size == 1 && piece->is_code &&
+           insn + 1 < piece->declared_end && !has_mark(l, insn, MARK_UNUSED) && !has_mark(l, insn + 1, MARK_ENTRY) &&
+           (piece->is_sized || insn == piece->first || !is_call(form_at(l, insn - 1)));
+}
+
 static void separate_in_piece(struct lifter *l, struct piece *piece)
 {
     bool may_jump_anywhere = has_unresolved_jump(l, piece);
     for (u32 insn = piece->first; insn < piece->end; insn++) {
         bool is_reached = has_mark(l, insn, MARK_REACHED);
         bool is_said_data = has_mark(l, insn, MARK_SAID_DATA | MARK_LOADED | MARK_TABLE);
+        if (is_reached && !is_said_data && has_lost_step(l, piece, insn))
+            refuse("cannot decode the instruction at %#llx; build for an older CPU, or leave it as it is",
+                   (unsigned long long)insn_address(l, insn));
         if (is_reached && !is_said_data && !is_blind(l, insn))
             continue;
         if (is_reached && !is_said_data && !has_mark(l, insn, MARK_UNUSED))

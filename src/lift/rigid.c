@@ -43,6 +43,10 @@ static void check_target(struct lifter *l, struct piece *piece, u32 insn, struct
         return;
     if (id_of(l->insns.at[insn].target) != l->insns.at[to].origin && !has_mark(l, to, MARK_DATA))
         make_rigid(piece_of(l, to), "address inside an instruction");
+
+    /* It goes on past the return that follows its call, on a new stack if need be. */
+    if (piece_of(l, to)->name && has_prefix(piece_of(l, to)->name, "__morestack"))
+        make_rigid(piece, "grows its stack");
     survey->takes_own_address |= to == piece->first && form->kind == INSN_PLAIN;
 }
 
@@ -132,12 +136,15 @@ static void check_nameless(struct lifter *l, struct piece *piece)
         glue_to_next(l, piece - 1, "data beside a function");
 }
 
-/* Such data may also look like code that nothing reaches, or like the end of a function that has no size. */
+/* Such data may also look like code that nothing reaches, or like the end of a function that has no size. That
+ * of -fsanitize=kcfi even has a function's symbol. */
 static bool may_have_prefix(const struct lifter *l, const struct piece *piece)
 {
     enum { PREFIX_SIZE = 8 };
-    if (piece[-1].is_sized || !has_mark(l, piece->first, MARK_ESCAPES))
+    if (!has_mark(l, piece->first, MARK_ESCAPES))
         return false;
+    if (piece[-1].is_sized)
+        return piece[-1].falls_through && piece[-1].name && has_prefix(piece[-1].name, "__cfi_");
     u32 size = 0;
     for (u32 insn = piece->first; insn-- > piece[-1].first && size < PREFIX_SIZE; size += l->scanned.at[insn].size)
         if (has_mark(l, insn, MARK_UNUSED | MARK_DATA) && !is_filler(l, insn))

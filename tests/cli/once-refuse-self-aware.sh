@@ -15,6 +15,8 @@ marked module.ko '__attribute__((section(".modinfo"))) int entry' -c
 refuses module.ko kernel
 marked runtime 'int v8_Default_embedded_blob_code_'
 refuses runtime 'own tables of addresses'
+marked ocaml 'int caml_frametable'
+refuses ocaml 'own tables of addresses'
 marked hashed 'int BORINGSSL_bcm_text_hash'
 refuses hashed 'hash of its own code'
 

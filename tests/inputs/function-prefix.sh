@@ -1,5 +1,5 @@
 #!/bin/sh
-# -fsanitize=function keeps a signature just before each entry, and callers read it there.
+# -fsanitize=function and kcfi keep a signature just before each entry, and callers read it there.
 . "${0%/*}/../common.sh"
 
 [ "$TARGET" != ppc64 ] || skip "an ELFv1 function pointer names a descriptor"
@@ -11,13 +11,16 @@ REP8(DEFINE)
 uint32_t (*volatile table[])(uint32_t) = { REP8(NAME) };
 int main(void) {
     for (int n = 0; n < 8; n++)
-        printf("%x %x %x\n", table[n](n), ((uint32_t *)table[n])[-2], ((uint32_t *)table[n])[-1]);
+        printf("%x %x %x\n", table[n](n), ((uint32_t *)table[n])[-WORDS], ((uint32_t *)table[n])[-1]);
 }
 END
-clang -fsanitize=function -fsanitize-trap=function checked.c -o before
-for level in -Os -Oz; do
-    rewrite before after $level
-    same_behaviour before after
+for check in "function -DWORDS=2" "kcfi -DWORDS=1"; do
+    # shellcheck disable=SC2086 # Two words.
+    clang -fsanitize=$check -fsanitize-trap=function checked.c -o before
+    for level in -Os -Oz; do
+        rewrite before after $level
+        same_behaviour before after
+    done
 done
 
 # Whatever instruction the end of a signature looks like, and whether or not the code before it has a size.
