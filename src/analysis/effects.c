@@ -1,6 +1,7 @@
 #include "analysis/effects.h"
 
 #include "analysis/graph.h"
+#include "ir/slices.h"
 #include "support/bitset.h"
 
 regset argument_registers(const struct arch *arch)
@@ -24,21 +25,33 @@ static bool may_be_wild(const struct program *prog, const struct function *funct
 {
     for_each_block(block, function)
         for_each_insn(insn, block) {
-            const struct form *form = form_of(prog, insn);
-            const struct block *to = form->kind == INSN_JUMP ? branch_target(prog, insn) : nullptr;
-            if ((to && to->function != function) || form->flags & FORM_SYSCALL || saves_context(prog, insn))
+            struct gist gist = gist_of(prog, insn);
+            const struct block *to = gist.kind == INSN_JUMP ? branch_target(prog, insn) : nullptr;
+            if ((to && to->function != function) || gist.flags & FORM_SYSCALL ||
+                (gist.flags & FORM_STORES && saves_context(prog, insn)))
                 return true;
         }
     return false;
 }
 
+struct wild_search {
+    const struct program *prog;
+    u64 *wild;
+};
+
+static void find_wild_in(void *context, const struct slice *slice)
+{
+    const struct wild_search *s = context;
+    for_each_function_in(function, slice)
+        if (function->rigid || function->falls_through || may_be_wild(s->prog, function))
+            set_shared_bit(s->wild, function->id);
+}
+
 u64 *find_wild_functions(const struct program *prog)
 {
-    u64 *wild = new_bitset(prog->function_count);
-    for_each_function(function, prog)
-        if (function->rigid || function->falls_through || may_be_wild(prog, function))
-            set_bit(wild, function->id);
-    return wild;
+    struct wild_search s = { prog, new_bitset(prog->function_count) };
+    for_each_slice(prog, find_wild_in, &s);
+    return s.wild;
 }
 
 /* Unknown code may change a preserved register in two cases. One that the caller has not saved may be a global

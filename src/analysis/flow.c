@@ -2,37 +2,37 @@
 
 #include "support/bitset.h"
 
-static void add_nodes(struct flow *flow, const struct program *prog, const struct function *function)
+static void add_nodes(struct flow *flow, const u64 *entries)
 {
-    extend(&flow->node_ids, prog->blocks.count);
-    flow->nodes.count = 0;
+    flow->nodes.count = flow->edges.count = 0;
     push(&flow->nodes, (struct node){});
-    for_each_block(block, function) {
-        flow->node_ids.at[block->id] = flow->nodes.count;
+    for_each_block(block, flow->function) {
+        block->node = flow->nodes.count;
         push(&flow->nodes, (struct node){ .block = block });
+        if (block->node == 1 || test_bit(entries, block->id))
+            push(&flow->edges, block->node);
     }
+    flow->nodes.at[ROOT].successor_count = flow->edges.count;
 }
 
-static void add_successors(struct flow *flow, const struct program *prog, const u64 *entries)
+static inline void add_successor(struct flow *flow, u32 from, const struct block *block)
 {
-    flow->edges.count = 0;
-    for (u32 i = 1; i < flow->nodes.count; i++)
-        if (i == 1 || test_bit(entries, flow->nodes.at[i].block->id))
-            push(&flow->edges, i);
-    flow->nodes.at[ROOT].successor_count = flow->edges.count;
+    u32 to = block->function == flow->function ? block->node : ROOT, *last_source = flow->scratch.at;
+    flow->nodes.at[from].leaves |= to == ROOT;
+    if (to != ROOT && last_source[to] != from)
+        push(&flow->edges, to);
+    last_source[to] = from;
+}
 
-    u32 *last_source = flow_scratch(flow, flow->nodes.count);
-    for (u32 i = 1; i < flow->nodes.count; i++) {
-        struct node *node = &flow->nodes.at[i];
+static void add_successors(struct flow *flow, const struct program *prog)
+{
+    flow_scratch(flow, flow->nodes.count);
+    for (u32 from = 1; from < flow->nodes.count; from++) {
+        struct node *node = &flow->nodes.at[from];
+        struct successors successors = successors_of(prog, node->block);
         node->successors = flow->edges.count;
-        find_successors(prog, node->block, &flow->found);
-        for_each(block, &flow->found) {
-            u32 to = node_of(flow, *block);
-            node->leaves |= to == ROOT;
-            if (to != ROOT && last_source[to] != i)
-                push(&flow->edges, to);
-            last_source[to] = i;
-        }
+        for (u32 id; (id = next_successor(prog, &successors));)
+            add_successor(flow, from, prog->blocks.at[id]);
         node->successor_count = flow->edges.count - node->successors;
     }
 }
@@ -102,8 +102,9 @@ static void add_predecessors(struct flow *flow)
 
 void build_flow(struct flow *flow, const struct program *prog, const struct function *function, const u64 *entries)
 {
-    add_nodes(flow, prog, function);
-    add_successors(flow, prog, entries);
+    flow->function = function;
+    add_nodes(flow, entries);
+    add_successors(flow, prog);
     search_depth_first(flow);
     rank_nodes(flow);
     add_predecessors(flow);
@@ -115,7 +116,6 @@ void free_flow(struct flow *flow)
     free(flow->edges.at);
     free(flow->order.at);
     free(flow->loops.at);
-    free(flow->node_ids.at);
     free(flow->by_number.at);
     free(flow->scratch.at);
     free(flow->found.at);

@@ -1,7 +1,8 @@
 /* The flow graph of one function, its dominator tree and its loop forest.
  *
  * Call build_flow(), then find_dominators() and find_loops() as needed, in either order. Each takes nearly linear time.
- * A zeroed `struct flow` is empty; use one for many functions, and it keeps its memory. */
+ * A zeroed `struct flow` is empty; use one for many functions, and it keeps its memory. Threads may work on different
+ * functions at once. */
 #pragma once
 
 #include "analysis/graph.h"
@@ -35,13 +36,13 @@ struct loop {
 };
 
 struct flow {
+    const struct function *function;
     vec(struct node) nodes;
     u32_vec edges;
     u32_vec order;          /* The nodes that are reached, in reverse postorder: ROOT is first. */
     vec(struct loop) loops; /* From 1, inner before outer. Loop 0 is the whole function, at depth 0. */
     bool has_cycle;
 
-    u32_vec node_ids; /* By block id. */
     u32_vec by_number, scratch;
     block_vec found;
 };
@@ -65,7 +66,7 @@ void free_flow(struct flow *flow);
 /* ROOT for a block of another function, or one made since. */
 static inline u32 node_of(const struct flow *flow, const struct block *block)
 {
-    u32 node = block->id < flow->node_ids.count ? flow->node_ids.at[block->id] : ROOT;
+    u32 node = block->function == flow->function ? block->node : ROOT;
     return node < flow->nodes.count && flow->nodes.at[node].block == block ? node : ROOT;
 }
 

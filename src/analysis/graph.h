@@ -1,7 +1,7 @@
 /* The edges between blocks. A call does not end a block, so the edge to a landing pad may leave from its middle. */
 #pragma once
 
-#include "ir/ir.h"
+#include "ir/unwind.h"
 
 /* Replaces `out` with the blocks, of any function, to which control can pass without a call or a return: by falling
  * through, by a jump, through a table, or by an exception. One may be listed twice. */
@@ -59,6 +59,26 @@ static inline u32 next_exit(struct exits *exits)
     exits->fall = 0;
     for (; !id && exits->at != exits->end; exits->at++)
         id = kind_of(*exits->at) == TARGET_BLOCK ? *exits->at : 0;
+    return id;
+}
+
+/* Likewise for find_successors(). */
+struct successors {
+    struct exits exits;
+    const struct insn *at, *end;
+};
+
+static inline struct successors successors_of(const struct program *prog, const struct block *block)
+{
+    return (struct successors){ exits_of(prog, block), block->insns, block->insns + block->count };
+}
+
+static inline u32 next_successor(const struct program *prog, struct successors *successors)
+{
+    u32 id = next_exit(&successors->exits);
+    for (; !id && successors->at != successors->end; successors->at++)
+        if (landing_pad_id(prog, successors->at) && gist_of(prog, successors->at).may_throw)
+            id = landing_pad_id(prog, successors->at);
     return id;
 }
 

@@ -49,6 +49,7 @@ struct block {
     u32 count, id;
     u32 origin;
     float heat; /* The bytes that it is worth to run one instruction fewer here. */
+    u32 node;   /* Kept by analysis/flow.h. */
 
     u8 alignment;           /* The address stays the same modulo 2^alignment. */
     bool escapes : 1;       /* Code that we cannot see may come here. */

@@ -19,6 +19,7 @@ static void make_blocks(struct graph *graph, u32 count)
     struct program *prog = &graph->prog;
     init_program(prog);
     push(&prog->forms, (struct form){ .kind = INSN_JUMP_INDIRECT });
+    push(&prog->gists, (struct gist){ .kind = INSN_JUMP_INDIRECT, .is_terminator = true });
     extend(&prog->tables, count + 1);
     graph->function = new_function(prog, nullptr, FUNCTION_INPUT);
     graph->entries = new_bitset(count + 1);
