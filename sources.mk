@@ -305,6 +305,7 @@ libpleat_a_SOURCES = \
     src/passes/tidy.c \
     src/passes/tidy.h \
     src/profile/fdata.c \
+    src/profile/measured.c \
     src/profile/perf.c \
     src/profile/places.c \
     src/profile/profile.c \

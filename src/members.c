@@ -78,6 +78,8 @@ int shrink_members(const struct input *input, const struct options *options, str
 {
     if (options->map)
         give_up("an archive has no addresses to map; use --map on the program that it is linked into");
+    if (options->profile)
+        give_up("a profile describes a linked file; use --profile on the program that this archive is linked into");
     struct library library = { input, options, shrink, new_memory_file() };
     elf_version(EV_CURRENT);
     int contents = rewrite_archive(input->descriptor, shrink_member, &library);

@@ -1,7 +1,7 @@
 #include "analysis/chances.h"
 
 /* Of an exception, or a path that cannot return. */
-static const float FAILURE_ODDS = 0.01F;
+constexpr float FAILURE_ODDS = 0.01F;
 
 static bool is_pad(const struct flow *flow, u32 node)
 {

@@ -6,6 +6,7 @@
 #include "analysis/heat.h"
 
 #include "analysis/chances.h"
+#include "ir/slices.h"
 #include "support/bitset.h"
 
 #include <math.h>
@@ -13,16 +14,19 @@
 enum { ROUNDS = 6 };
 
 /* By the depth of a block's loop. */
-static const float LOOP_FACTORS[] = { 1, 4, 16, 64, 256, 1024 };
+constexpr float LOOP_FACTORS[] = { 1, 4, 16, 64, 256, 1024 };
 
 /* An innermost loop that calls nothing is where a program computes, and a call there costs more than its count. */
-static const float KERNEL_FACTOR = 16;
+constexpr float KERNEL_FACTOR = 16;
 
 /* Code that names a string mostly reports something. */
-static const float TEXT_FACTOR = 0.25F;
+constexpr float TEXT_FACTOR = 0.25F;
+
+/* For what a compiler split off a function because it expects it not to run. */
+constexpr float COLD_PART_FACTOR = 0.1F;
 
 /* For a function whose address is taken or exported. */
-static const float UNSEEN_CALLS = 3;
+constexpr float UNSEEN_CALLS = 3;
 
 struct call {
     u32 callee; /* A block, until every function has been read. */
@@ -30,7 +34,10 @@ struct call {
     bool repeats;
 };
 
+typedef vec(struct call) call_vec;
+
 struct usage {
+    const call_vec *list; /* Its slice's, in which these are its own: */
     u32 first_call, end_call;
     u32 insn_count;
     u32 open_callers; /* Its callers that may call it more than once. */
@@ -45,7 +52,14 @@ struct estimator {
     u64 *no_entries, *repeats; /* By block. */
     u32 *owners;               /* By block: its function. */
     struct usage *usages, *end;
-    vec(struct call) calls;
+    call_vec *lists, *lists_end; /* By slice. */
+    float scale;
+};
+
+/* One thread's. */
+struct walker {
+    const struct estimator *e;
+    call_vec *calls;
     struct flow flow;
     struct chances chances;
 };
@@ -73,24 +87,25 @@ static u64 *find_texts(const struct program *prog)
 }
 
 /* Gives the block its heat for one call, and lists what it calls. */
-static void read_block(struct estimator *e, const struct node *node, float heat, bool repeats)
+static void read_block(struct walker *w, const struct node *node, float heat, bool repeats)
 {
+    const struct estimator *e = w->e;
     const struct program *prog = e->prog;
     struct block *block = node->block;
     bool names_text = false;
     for_each_insn(insn, block) {
         if (kind_of(insn->target) == TARGET_PLACE)
             names_text |= test_bit(e->texts, id_of(insn->target));
-        else if (branch_target_id(prog, insn) && is_call(form_of(prog, insn)))
-            push(&e->calls, (struct call){ insn->target, heat, repeats });
+        else if (branch_target_id(prog, insn) && gist_of(prog, insn).is_call)
+            push(w->calls, (struct call){ insn->target, heat, repeats });
     }
     struct exits exits = node->leaves ? exits_of(prog, block) : (struct exits){};
     for (u32 id; (id = next_exit(&exits));)
-        if (node_of(&e->flow, prog->blocks.at[id]) == ROOT)
-            push(&e->calls, (struct call){ id, heat, repeats });
+        if (prog->blocks.at[id]->function != block->function)
+            push(w->calls, (struct call){ id, heat, repeats });
     block->heat = names_text ? TEXT_FACTOR * heat : heat;
     if (repeats)
-        set_bit(e->repeats, block->id);
+        set_shared_bit(e->repeats, block->id);
 }
 
 static void warm_kernels(struct flow *flow, const struct program *prog)
@@ -99,34 +114,56 @@ static void warm_kernels(struct flow *flow, const struct program *prog)
     for_each(node, &flow->nodes)
         if (node->loop)
             for_each_insn(insn, node->block)
-                calls[node->loop] += is_call(form_of(prog, insn));
+                calls[node->loop] += gist_of(prog, insn).is_call;
     for_each(node, &flow->nodes)
         if (node->loop && !calls[node->loop] && is_in_innermost_loop(flow, node->block))
             node->block->heat *= KERNEL_FACTOR;
 }
 
-static void read_function(struct estimator *e, const struct function *function)
+static void read_function(struct walker *w, const struct function *function)
 {
-    struct flow *flow = &e->flow;
+    const struct estimator *e = w->e;
+    struct flow *flow = &w->flow;
     build_flow(flow, e->prog, function, e->no_entries);
     find_loops(flow);
-    guess_chances(&e->chances, flow);
+    guess_chances(&w->chances, flow);
 
     struct usage *usage = &e->usages[function->id];
-    usage->first_call = e->calls.count;
+    float factor = function->name && strstr(function->name, ".cold") ? COLD_PART_FACTOR : 1;
+    usage->list = w->calls;
+    usage->first_call = w->calls->count;
     for (u32 i = ROOT + 1; i < flow->nodes.count; i++) {
         const struct node *node = &flow->nodes.at[i];
         u32 depth = MIN(flow->loops.at[node->loop].depth, COUNT_OF(LOOP_FACTORS) - 1);
-        float heat = node->is_reached ? sqrtf(e->chances.nodes.at[i].value) * LOOP_FACTORS[depth] : 1;
-        read_block(e, node, heat, depth || !node->is_reached);
+        float heat = node->is_reached ? sqrtf(w->chances.nodes.at[i].value) * LOOP_FACTORS[depth] : 1;
+        read_block(w, node, factor * heat, depth || !node->is_reached);
         e->owners[node->block->id] = function->id;
         usage->insn_count += node->block->count;
         usage->length += node->block->heat * (float)node->block->count;
         usage->escapes |= node->block->escapes;
     }
-    usage->end_call = e->calls.count;
+    usage->end_call = w->calls->count;
     if (flow->has_cycle)
         warm_kernels(flow, e->prog);
+}
+
+static void read_slice(void *context, const struct slice *slice)
+{
+    const struct estimator *e = context;
+    struct walker w = { e, .calls = &e->lists[slice->index] };
+    for_each_function_in(function, slice)
+        read_function(&w, function);
+    free_flow(&w.flow);
+    free_chances(&w.chances);
+}
+
+static void link_calls(struct estimator *e)
+{
+    for (call_vec *list = e->lists; list < e->lists_end; list++)
+        for_each(call, list) {
+            call->callee = e->owners[call->callee];
+            e->usages[call->callee].open_callers++;
+        }
 }
 
 /* The loader and the C library call these once. */
@@ -146,8 +183,6 @@ static void excuse_start_up(struct estimator *e)
 /* Leaves open callers only to the functions that a loop, a recursion or a pointer leads to. */
 static void close_single_calls(struct estimator *e)
 {
-    for_each(call, &e->calls)
-        e->usages[call->callee].open_callers++;
     u32_vec singles = {};
     for (struct usage *usage = e->usages; usage < e->end; usage++) {
         usage->open_callers += usage->escapes;
@@ -157,8 +192,8 @@ static void close_single_calls(struct estimator *e)
     while (singles.count) {
         const struct usage *caller = &e->usages[pop(&singles)];
         for (u32 i = caller->first_call; i < caller->end_call; i++)
-            if (!e->calls.at[i].repeats && !--e->usages[e->calls.at[i].callee].open_callers)
-                push(&singles, e->calls.at[i].callee);
+            if (!caller->list->at[i].repeats && !--e->usages[caller->list->at[i].callee].open_callers)
+                push(&singles, caller->list->at[i].callee);
     }
     free(singles.at);
 }
@@ -175,7 +210,7 @@ static void weigh_functions(struct estimator *e)
             break;
         for (const struct usage *caller = e->usages; caller < e->end; caller++)
             for (u32 i = caller->first_call; i < caller->end_call; i++)
-                e->usages[e->calls.at[i].callee].calls += e->calls.at[i].count * caller->weight;
+                e->usages[caller->list->at[i].callee].calls += caller->list->at[i].count * caller->weight;
     }
 
     /* Little of a long function runs often. */
@@ -196,6 +231,16 @@ static float bytes_per_heat(const struct estimator *e)
     return (float)(BYTES / sqrt(sum / count));
 }
 
+static void scale_slice(void *context, const struct slice *slice)
+{
+    const struct estimator *e = context;
+    for_each_function_in(function, slice) {
+        const struct usage *usage = &e->usages[function->id];
+        for_each_block(block, function)
+            block->heat *= usage->open_callers || test_bit(e->repeats, block->id) ? e->scale * usage->weight : 0;
+    }
+}
+
 void estimate_heat(struct program *prog, float scale)
 {
     struct estimator e = { prog,
@@ -203,28 +248,24 @@ void estimate_heat(struct program *prog, float scale)
                            new_bitset(prog->blocks.count),
                            new_bitset(prog->blocks.count),
                            allocate(prog->blocks.count, sizeof *e.owners),
-                           .usages = allocate(prog->function_count, sizeof *e.usages) };
+                           .usages = allocate(prog->function_count, sizeof *e.usages),
+                           .lists = allocate(slice_limit(prog), sizeof *e.lists) };
     e.end = e.usages + prog->function_count;
-    for_each_function(function, prog)
-        read_function(&e, function);
-    for_each(call, &e.calls)
-        call->callee = e.owners[call->callee];
+    e.lists_end = e.lists + slice_limit(prog);
+    for_each_slice(prog, read_slice, &e);
+    link_calls(&e);
     excuse_start_up(&e);
     close_single_calls(&e);
     weigh_functions(&e);
+    e.scale = scale * bytes_per_heat(&e);
+    for_each_slice(prog, scale_slice, &e);
 
-    scale *= bytes_per_heat(&e);
-    for_each_function(function, prog) {
-        const struct usage *usage = &e.usages[function->id];
-        for_each_block(block, function)
-            block->heat *= usage->open_callers || test_bit(e.repeats, block->id) ? scale * usage->weight : 0;
-    }
+    for (call_vec *list = e.lists; list < e.lists_end; list++)
+        free(list->at);
+    free(e.lists);
     free(e.texts);
     free(e.no_entries);
     free(e.repeats);
     free(e.owners);
     free(e.usages);
-    free(e.calls.at);
-    free_flow(&e.flow);
-    free_chances(&e.chances);
 }

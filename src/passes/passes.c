@@ -104,21 +104,29 @@ static void run_step(struct pass_run *run, void (*step)(struct pass_run *run), u
         verify_program(run->prog, pass->name);
 }
 
+/* Once a compiler's outlining is undone, since its calls hide what a loop does. */
+static void set_heat(struct program *prog, runs_vec *runs, const struct options *options)
+{
+    set_progress("heat");
+    if (!options->smallest || options->profile)
+        estimate_heat(prog, options->heat);
+    if (options->profile)
+        set_measured_heat(prog, runs, options->heat);
+}
+
 tally_vec run_passes(struct program *prog, const struct options *options)
 {
     tally_vec tallies = {};
     struct pass_run run = { .prog = prog, .smallest = options->smallest, .changes_left = options->limit };
     u64 *size = options->stats || options->reports.count ? &(u64){ code_size(prog) } : nullptr;
-    set_progress("heat");
-    if (!options->smallest || options->profile)
-        estimate_heat(prog, options->heat);
-    if (options->profile)
-        apply_profile(prog, options->profile, options->heat);
+    runs_vec runs = options->profile ? read_profile(prog, options->profile) : (runs_vec){};
     for_each(entry, &options->passes)
         tally_for(&tallies, *entry);
     for (run.tally = tallies.at; run.tally < tallies.at + tallies.count; run.tally++)
         if (run.tally->pass->prepare)
             run_step(&run, run.tally->pass->prepare, size, options);
+    set_heat(prog, &runs, options);
+    free(runs.at);
     for_each(entry, &options->passes) {
         run.tally = tally_for(&tallies, *entry);
         run.is_last = entry == &last_of(&options->passes);

@@ -16,6 +16,7 @@ static void join_next(struct program *prog, struct block *block)
         block->insns = insns;
     }
     block->count += next->count;
+    block->heat = MAX(block->heat, next->heat);
     block->is_dead_end = next->is_dead_end;
     block->next = next->next;
 }

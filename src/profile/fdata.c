@@ -68,34 +68,50 @@ static const struct code_symbol *symbol_named(const struct profile *p, char *nam
 }
 
 /* BOLT makes up names for code that has none. */
-static bool is_made_up(const char *name)
+static bool is_in_this_file(const struct named_place *place)
 {
-    static const char *const patterns[] = { "*@PLT*", "__BOLT_*", "__ENTRY_*", nullptr };
-    return matches_any(name, patterns);
+    const char *name = place->name;
+    return place->kind != IN_OTHER_FILE && !strstr(name, "@PLT") && !has_prefix(name, "__BOLT_") &&
+           !has_prefix(name, "__ENTRY_");
 }
 
-/* The instruction at a place, if there is one and it fits. */
-static const struct insn *locate(struct profile *p, const struct named_place *place)
+/* The instruction at a place, if it is one of ours. Clears `fits` if the place should be ours and is not. */
+static const struct insn *locate(const struct profile *p, const struct named_place *place, bool *fits)
 {
-    if (place->kind == IN_OTHER_FILE || is_made_up(place->name))
+    if (!is_in_this_file(place))
         return nullptr;
     const struct code_symbol *symbol = symbol_named(p, place->name);
-    bool is_inside = symbol && (!symbol->size || place->offset < symbol->size);
-    const struct insn *insn = is_inside ? insn_holding(p, symbol->origin + place->offset) : nullptr;
-    return judge_record(p, is_inside && (!insn || insn->origin == symbol->origin + place->offset)) ? insn : nullptr;
+    *fits = *fits && starts_insn(p, symbol, place->offset);
+    return *fits ? insn_starting_at(p, symbol->origin + place->offset) : nullptr;
 }
 
-static const struct block *block_of(const struct profile *p, const struct insn *insn)
+/* Offsets in another build mostly hit some instruction too, but seldom one to which control can pass. */
+static bool can_arrive_at(const struct profile *p, const struct insn *to)
 {
-    return p->blocks.at[blocks_before(p, insn->origin + 1ULL) - 1];
+    const struct block *block = block_at_origin(p, to->origin);
+    const struct form *before = to == block->insns ? nullptr : form_of(p->prog, to - 1);
+    return !before || block->function->rigid || before->kind != INSN_PLAIN;
 }
 
-static void add_branch(struct profile *p, const struct insn *from, const struct insn *to, u64 count)
+static void read_branch(struct profile *p, const struct named_place *source, const struct named_place *end, u64 count)
 {
-    if (to && to == block_of(p, to)->insns)
+    bool fits = true;
+    const struct insn *from = locate(p, source, &fits), *to = locate(p, end, &fits);
+    if (!(is_in_this_file(source) || is_in_this_file(end)) ||
+        !judge_record(p, fits && (!from || !to || can_arrive_at(p, to))))
+        return;
+    if (to && to == block_at_origin(p, to->origin)->insns)
         add_count(p, to->origin, EVIDENCE_ARRIVALS, count);
-    if (from && from == last_insn(block_of(p, from)) && !is_call(form_of(p->prog, from)))
+    if (from && from == last_insn(block_at_origin(p, from->origin)) && !is_call(form_of(p->prog, from)))
         add_count(p, from->origin, EVIDENCE_DEPARTURES, count);
+}
+
+static void read_sample(struct profile *p, const struct named_place *place, u64 count)
+{
+    bool fits = true;
+    const struct insn *insn = locate(p, place, &fits);
+    if (is_in_this_file(place) && judge_record(p, fits) && insn)
+        add_count(p, insn->origin, EVIDENCE_SAMPLES, count);
 }
 
 bool read_fdata_line(struct profile *p)
@@ -121,10 +137,9 @@ bool read_fdata_line(struct profile *p)
         choose_module(p, "");
         list_symbols(p, compare_names);
     }
-    const struct insn *insn = locate(p, &from);
-    if (!p->has_samples)
-        add_branch(p, insn, locate(p, &to), count);
-    else if (insn)
-        add_count(p, insn->origin, EVIDENCE_SAMPLES, count);
+    if (p->has_samples)
+        read_sample(p, &from, count);
+    else
+        read_branch(p, &from, &to, count);
     return true;
 }

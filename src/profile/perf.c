@@ -8,6 +8,8 @@
 #include "profile/reader.h"
 #include "support/demangle.h"
 
+#include <ctype.h>
+
 enum { SMALLEST_PAGE = 4096 };
 
 static int compare_in_page(const void *a, const void *b)
@@ -18,21 +20,44 @@ static int compare_in_page(const void *a, const void *b)
 }
 
 /* perf leaves out the return type and the parameters of a C++ name. */
-static bool is_called(const struct code_symbol *symbol, const char *name)
+static bool is_called(const char *symbol, const char *name)
 {
-    char *demangled = demangle(symbol->name);
-    bool is_same = strcmp(symbol->name, name) == 0 || (demangled && strstr(demangled, name));
+    char *demangled = demangle(symbol);
+    bool is_same = strcmp(symbol, name) == 0 || (demangled && strstr(demangled, name));
     free(demangled);
     return is_same;
 }
 
+static bool is_in_identifier(char c)
+{
+    return isalnum((unsigned char)c) || c == '_';
+}
+
+/* For Rust, and for C++ that perf spells otherwise: the last identifier outside brackets is in the mangled name. */
+static bool may_be_called(const char *symbol, const char *name)
+{
+    const char *end = name + strlen(name);
+    for (int depth = 0; end > name && (depth || !is_in_identifier(end[-1])); end--) {
+        bool is_arrow = end - 1 > name && end[-2] == '-';
+        depth += (strchr(">})]", end[-1]) && !is_arrow) - (strchr("<{([", end[-1]) != nullptr);
+    }
+    const char *start = end;
+    while (start > name && is_in_identifier(start[-1]))
+        start--;
+    return (has_prefix(symbol, "_Z") || has_prefix(symbol, "_R")) && start < end &&
+           memmem(symbol, strlen(symbol), start, end - start);
+}
+
 static u32 search_page_offset(const struct profile *p, const char *name, u64 in_page)
 {
-    u32 i = first_symbol_from(p, &(struct code_symbol){ .address = in_page }, compare_in_page);
-    for (; i < p->symbols.count && p->symbols.at[i].address % SMALLEST_PAGE == in_page; i++)
-        if (is_called(&p->symbols.at[i], name))
+    u32 i = first_symbol_from(p, &(struct code_symbol){ .address = in_page }, compare_in_page), likely = UINT32_MAX;
+    for (; i < p->symbols.count && p->symbols.at[i].address % SMALLEST_PAGE == in_page; i++) {
+        if (is_called(p->symbols.at[i].name, name))
             return i;
-    return UINT32_MAX;
+        if (may_be_called(p->symbols.at[i].name, name))
+            likely = i;
+    }
+    return likely;
 }
 
 /* Demangling is slow, so each answer is kept. */
@@ -75,7 +100,7 @@ static void read_frame(struct profile *p, u32 first)
         return;
     choose_module(p, last + 1 < p->words.count ? join_words(p, last + 1, p->words.count) : "");
     const struct code_symbol *symbol = find_symbol(p, join_words(p, name, last + 1), address - offset);
-    if (judge_record(p, symbol && (!symbol->size || offset < symbol->size)))
+    if (judge_record(p, starts_insn(p, symbol, offset)))
         add_count(p, symbol->origin + offset, EVIDENCE_SAMPLES, 1);
 }
 

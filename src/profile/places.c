@@ -67,15 +67,21 @@ static int compare_with_insn(const void *key, const void *element)
     return COMPARE(*(const u64 *)key, ((const struct insn *)element)->origin);
 }
 
-const struct insn *insn_holding(const struct profile *p, u64 origin)
+const struct block *block_at_origin(const struct profile *p, u64 origin)
 {
     u32 before = blocks_before(p, origin + 1);
-    const struct block *block = before ? p->blocks.at[before - 1] : nullptr;
-    for (u32 back = 0; block && back < MAX_INSN_SIZE; back++) {
-        const struct insn *insn =
-            bsearch(&(u64){ origin - back }, block->insns, block->count, sizeof *insn, compare_with_insn);
-        if (insn)
-            return back < form_of(p->prog, insn)->size ? insn : nullptr;
-    }
-    return nullptr;
+    return before ? p->blocks.at[before - 1] : nullptr;
+}
+
+const struct insn *insn_starting_at(const struct profile *p, u64 origin)
+{
+    const struct block *block = block_at_origin(p, origin);
+    return block ? bsearch(&origin, block->insns, block->count, sizeof *block->insns, compare_with_insn) : nullptr;
+}
+
+bool starts_insn(const struct profile *p, const struct code_symbol *symbol, u64 offset)
+{
+    const struct block *block = symbol ? block_at_origin(p, symbol->origin + offset) : nullptr;
+    return block && (!symbol->size || offset < symbol->size) &&
+           (block->function->rigid || insn_starting_at(p, symbol->origin + offset));
 }

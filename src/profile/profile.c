@@ -1,4 +1,4 @@
-/* Reads a profile, checks that it is one of this program, and turns its counts into heat. */
+/* Reads a profile, checks that it is one of this program, and sums it by block. docs/profiles.md has the formats. */
 #include "profile/profile.h"
 
 #include "profile/reader.h"
@@ -11,12 +11,6 @@ enum {
     LONGEST_LINE = 1 << 20,
     RECORDS_PER_MISFIT = 50, /* Code may be patched as it is loaded, and tools differ on a few names. */
 };
-
-/* 1% more instructions executed must save this many percent of the code. */
-static const double EXCHANGE_RATE = 4;
-
-/* Another run takes other paths, so a function spreads this part of its time as the estimate would. */
-static const double DOUBT = 0.05;
 
 typedef bool line_reader(struct profile *p);
 
@@ -87,13 +81,18 @@ static bool is_ours(const struct module *module)
     return module->fits && module->misfits <= module->fits / RECORDS_PER_MISFIT;
 }
 
+static bool is_closer(const struct module *a, const struct module *b)
+{
+    return a->fits != b->fits ? a->fits > b->fits : a->misfits > b->misfits;
+}
+
 static void require_fit(const struct profile *p)
 {
     const struct module *closest = nullptr;
     for_each(module, &p->modules) {
         if (is_ours(module))
             return;
-        if (module->misfits && (!closest || module->fits > closest->fits))
+        if (module->misfits && (!closest || is_closer(module, closest)))
             closest = module;
     }
     if (!closest)
@@ -105,46 +104,32 @@ static void require_fit(const struct profile *p)
             p->path, closest->first_misfit);
 }
 
-/* How often each block ran, by id. Branches say nothing of a block that is only fallen into. */
-static double *count_runs(const struct profile *p)
+/* Branches say nothing of a block that is only fallen into. */
+static runs_vec count_runs(const struct profile *p)
 {
     const struct program *prog = p->prog;
-    double *runs = allocate(prog->blocks.count, sizeof *runs);
+    runs_vec runs = {};
+    extend(&runs, prog->blocks.count);
+    bool has_run = false;
     for_each(count, &p->counts)
         if (is_ours(&p->modules.at[count->module])) {
             const struct block *block = p->blocks.at[count->block];
-            runs[block->id] += MAX(count->values[EVIDENCE_ARRIVALS], count->values[EVIDENCE_DEPARTURES]) +
-                               count->values[EVIDENCE_SAMPLES] / block->count;
+            runs.at[block->id] += MAX(count->values[EVIDENCE_ARRIVALS], count->values[EVIDENCE_DEPARTURES]) +
+                                  count->values[EVIDENCE_SAMPLES] / block->count;
+            has_run |= runs.at[block->id] > 0;
         }
-    for_each(block, &p->blocks) {
-        const struct block *next = fall_through(prog, *block);
-        if (next && !ends_block(form_of(prog, last_insn(*block))))
-            runs[next->id] = MAX(runs[next->id], runs[(*block)->id]);
-    }
+    if (!has_run)
+        give_up("the profile %s counts nothing in this file; record a longer run", p->path);
+    for_each_function(function, prog)
+        for_each_block(block, function) {
+            const struct block *next = fall_through(prog, block);
+            if (next && !(block->count && ends_block(form_of(prog, last_insn(block)))))
+                runs.at[next->id] = MAX(runs.at[next->id], runs.at[block->id]);
+        }
     return runs;
 }
 
-static void set_heat(const struct profile *p, const double *runs, float scale)
-{
-    double total = 0;
-    for_each(block, &p->blocks)
-        total += runs[(*block)->id] * (*block)->count;
-    if (total == 0)
-        give_up("the profile %s counts nothing in this file; record a longer run", p->path);
-    double worth = scale * EXCHANGE_RATE * (double)code_size(p->prog) / total;
-    for_each_function(function, p->prog) {
-        double measured = 0, estimated = 0;
-        for_each_block(block, function) {
-            measured += runs[block->id] * block->count;
-            estimated += (double)block->heat * block->count;
-        }
-        double spread = estimated > 0 ? DOUBT * measured / estimated : 0;
-        for_each_block(block, function)
-            block->heat = (float)(worth * (runs[block->id] + spread * block->heat));
-    }
-}
-
-void apply_profile(struct program *prog, const char *path, float scale)
+runs_vec read_profile(struct program *prog, const char *path)
 {
     if (is_unlinked(&prog->elf))
         give_up("a profile describes a linked file; give --profile once this one is linked");
@@ -152,9 +137,7 @@ void apply_profile(struct program *prog, const char *path, float scale)
     list_blocks(&p);
     read_lines(&p);
     require_fit(&p);
-    double *runs = count_runs(&p);
-    set_heat(&p, runs, scale);
-    free(runs);
+    runs_vec runs = count_runs(&p);
     free(p.words.at);
     free(p.blocks.at);
     free(p.modules.at);
@@ -165,4 +148,5 @@ void apply_profile(struct program *prog, const char *path, float scale)
     free_interner(&p.count_ids);
     free_interner(&p.names);
     free_interner(&p.answer_ids);
+    return runs;
 }

@@ -69,8 +69,12 @@ u32 first_symbol_from(const struct profile *p, const struct code_symbol *key,
 /* How many blocks start before an offset in the file. */
 u32 blocks_before(const struct profile *p, u64 origin);
 
-/* The instruction that holds an offset in the file, or null. */
-const struct insn *insn_holding(const struct profile *p, u64 origin);
+/* The last block that starts at or before an offset in the file, and the instruction that starts at it. Or null. */
+const struct block *block_at_origin(const struct profile *p, u64 origin);
+const struct insn *insn_starting_at(const struct profile *p, u64 origin);
+
+/* Whether code can run from this far into a symbol, which may be null. In rigid code, any place will do. */
+bool starts_insn(const struct profile *p, const struct code_symbol *symbol, u64 offset);
 
 /* records.c */
 

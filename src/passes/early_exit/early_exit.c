@@ -248,9 +248,18 @@ static struct block *find_start(const struct program *prog, const struct functio
     return nullptr;
 }
 
+/* What the heavy path loses in time, beyond what the light one gains by neither building a frame nor taking it down. */
+static float lost_time(const struct plan *plan)
+{
+    const struct light_path *path = plan->path;
+    float all = path->first.blocks[0]->heat, heavy = MIN(path->heavy->heat, all);
+    return heavy * (float)plan->added_steps - (all - heavy) * (float)(2 * path->frame_count);
+}
+
 static bool pays(const struct pass_run *run, const struct plan *plan)
 {
-    return plan->added_steps <= 1 && plan->growth <= (run->smallest ? 0 : MOST_GROWTH);
+    float lost = lost_time(plan), most_growth = lost > 0 ? -lost : run->smallest ? 0 : MOST_GROWTH;
+    return plan->added_steps <= 1 && (float)plan->growth <= most_growth;
 }
 
 static bool is_better(const struct plan *a, const struct plan *b)

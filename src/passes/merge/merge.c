@@ -22,6 +22,8 @@
 
 enum { MOST_HOLES = 256, WRAPPER_ROWS_SIZE = 8 };
 
+enum { LEAST_STEPS = 2 }; /* A stub sets a value and jumps. */
+
 /* Sorts by `key`, and then by place in the program. */
 struct entry {
     u32 key, order;
@@ -93,7 +95,7 @@ static u64 rough_shape(const struct merger *m, const struct function *function, 
             size += form->size;
         }
     }
-    return size > 3 * (u64)m->jump_size ? hash | 1 : 0;
+    return (float)size > (float)(3 * m->jump_size) + LEAST_STEPS * entry->heat ? hash | 1 : 0;
 }
 
 static entry_vec sort_by_shape(const struct merger *m)
@@ -259,28 +261,34 @@ static bool assign_registers(struct merger *m, regset free)
     return true;
 }
 
-static u32 wrapper_size(struct merger *m, struct parameter parameter)
+/* What the probe's code costs where it runs with this heat. */
+static float take_probe(struct merger *m, float heat)
 {
+    float cost = (float)emitted_size(&m->probe) + heat * (float)m->probe.insns.count;
     m->probe.insns.count = 0;
-    emit_wrapper(&m->probe, parameter, 0);
-    return emitted_size(&m->probe) + WRAPPER_ROWS_SIZE;
+    return cost;
 }
 
 static bool pays(struct merger *m)
 {
     const struct family *family = &m->family;
-    i64 count = family->members.count, cost = count * m->jump_size;
+    float heat = 0;
+    for_each(member, &family->members)
+        heat += inner_entry(m->prog, member->function)->heat;
+    float cost = (float)(family->members.count * m->jump_size) + heat;
+    m->probe.insns.count = 0;
     for (const struct parameter *p = family->parameters; p < family->parameters + family->parameter_count; p++) {
-        cost += p->held != p->passed ? wrapper_size(m, *p) : 0;
+        if (p->held != p->passed) {
+            emit_wrapper(&m->probe, *p, 0);
+            cost += take_probe(m, heat) + WRAPPER_ROWS_SIZE;
+        }
         for_each(member, &family->members) {
-            m->probe.insns.count = 0;
             if (!emit_value(&m->probe, &member->holes[p->first_hole], p->passed))
                 return false;
-            cost += (i64)emitted_size(&m->probe);
+            cost += take_probe(m, inner_entry(m->prog, member->function)->heat);
         }
     }
-    i64 size = (i64)function_size(m->prog, family->members.at->function);
-    return (count - 1) * size > cost;
+    return (float)((family->members.count - 1) * function_size(m->prog, family->members.at->function)) > cost;
 }
 
 /* Returns false if the members differ in too much. */

@@ -78,7 +78,7 @@ static struct function *wrap(struct program *prog, struct function *after, const
     emit_wrapper(&out, parameter, callee->first->id);
     struct function *wrapper = function_from(&out, after->section, FUNCTION_OUTLINED);
     wrapper->first->address = wrapper->end = after->first->address;
-    wrapper->first->heat = after->first->heat;
+    wrapper->first->heat = callee->first->heat;
     insert_function(after, wrapper);
     free(out.insns.at);
     return wrapper;
@@ -112,12 +112,20 @@ static void end_stub(struct emitter *stub, struct function *function, const stru
     free(stub->insns.at);
 }
 
+static void take_heat(struct block *body, const struct block *member)
+{
+    for (; body && member; body = body->next, member = member->next)
+        body->heat += member->heat;
+}
+
 void merge_family(struct program *prog, const struct family *family)
 {
     struct function *leader = family->members.at->function;
     struct emitter first = begin_stub(prog, family, family->members.at);
     fill_holes(prog, family);
     struct function *callee = split_off_body(prog, leader);
+    for (u32 i = 1; i < family->members.count; i++)
+        take_heat(callee->first, inner_entry(prog, family->members.at[i].function));
     for (const struct parameter *p = family->parameters; p < family->parameters + family->parameter_count; p++)
         if (p->held != p->passed)
             callee = wrap(prog, leader, callee, *p, first.model.row);

@@ -51,6 +51,14 @@ static u32 emit_body(struct emitter *out, const struct text *text, const struct 
     return lead;
 }
 
+static float heat_of_sites(const struct text *text, const struct choice *choice)
+{
+    float heat = 0;
+    for_each(site, &choice->sites)
+        heat += text->round->prog->blocks.at[text->positions[site->start].block]->heat;
+    return heat;
+}
+
 static struct block *make_body(struct text *text, const struct choice *choice)
 {
     struct round *round = text->round;
@@ -62,8 +70,7 @@ static struct block *make_body(struct text *text, const struct choice *choice)
         is_prologue ? make_prologue(text, choice) : function_from(&code, text->first->section, FUNCTION_OUTLINED);
     free(code.insns.at);
     body->first->address = body->end = text->last->end;
-    for_each(site, &choice->sites)
-        body->first->heat += prog->blocks.at[text->positions[site->start].block]->heat;
+    body->first->heat = heat_of_sites(text, choice);
     insert_function(text->newest, body);
     text->newest = body;
 
@@ -97,8 +104,11 @@ static struct block *open_host(struct text *text, const struct choice *choice)
         if (!is_generated(entry->function) && entry != entry->function->first)
             host[i].insn->origin = 0;
     }
-    for_each(site, &choice->sites)
-        entry->heat += prog->blocks.at[text->positions[site->start].block]->heat;
+    float heat = heat_of_sites(text, choice);
+    entry->heat += heat;
+    for (u32 i = 1; i < choice->length; i++)
+        if (host[i].block != host[i - 1].block)
+            prog->blocks.at[host[i].block]->heat += heat;
     return entry;
 }
 

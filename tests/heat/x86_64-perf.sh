@@ -1,0 +1,30 @@
+#!/bin/sh
+# What perf and perf2bolt really write: with call chains, with a header, with other fields, and with mangled names.
+. "${0%/*}/../common.sh"
+. "$tests/heat/profiled.inc"
+
+need perf perf2bolt-22
+build_sides before
+record() { perf record --quiet --no-buildid-cache --event cpu-clock:u --freq 10000 "$@"; }
+record ./before left 1 || skip "perf cannot record here"
+
+record ./before left 5000000
+perf script >plain.perf
+perf script --header --no-demangle >mangled.perf
+perf script --fields ip,sym,symoff >short.perf
+perf2bolt-22 --basic-events -p perf.data -o samples.fdata before
+for profile in plain.perf mangled.perf short.perf samples.fdata; do spares left $profile; done
+reads_the_same plain.perf
+reads_the_same samples.fdata
+
+perf script --fields comm,ip,sym >no-offsets.perf
+rejects before no-offsets.perf ''
+rejects before perf.data 'perf script'
+
+record -g ./before right 5000000
+perf script >chains.perf
+spares right chains.perf
+reads_the_same chains.perf
+
+build_sides rebuilt -O1
+for profile in plain.perf chains.perf samples.fdata; do rejects rebuilt $profile 'does not fit'; done
