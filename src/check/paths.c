@@ -175,11 +175,12 @@ static bool expand(struct walker *w, struct walk *walk, struct step old, struct 
     return true;
 }
 
-/* A branch may lead to one like it, which is then sure to be taken too. */
+/* A branch may lead to one like it, which is then sure to be taken too. One in a callee is matched there. */
 static u32 skip_repeats(const struct walker *w, u32 old_at, u32 at, struct step branch)
 {
     struct step old = w->old->steps.at[skip_gotos(w->old, old_at)];
-    for (int hops = 0; hops < MOST_HOPS && old.form != branch.form; hops++) {
+    u32 callee = old.kind == STEP_CALL && kind_of(old.to) == TARGET_BLOCK ? new_entry(w, old.to) : 0;
+    for (int hops = 0; hops < MOST_HOPS && old.form != branch.form && skip_gotos(w->new, at) != callee; hops++) {
         struct step next = w->new->steps.at[skip_gotos(w->new, at)];
         if (next.form != branch.form || next.is_inverted != branch.is_inverted || kind_of(next.to) != TARGET_BLOCK)
             break;

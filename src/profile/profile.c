@@ -69,7 +69,7 @@ static void read_lines(struct profile *p)
         read_line = read_line ? read_line : format_of(p);
         if (!read_line(p))
             give_up("cannot understand line %" PRIu64
-                    " of the profile %s; give what `perf script` prints, a .fdata file or what the QEMU plugin writes",
+                    " of the profile %s; give what plain `perf script` prints, a .fdata file or the QEMU plugin's",
                     p->line, p->path);
     }
     free(line);

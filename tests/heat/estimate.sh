@@ -14,12 +14,12 @@ OPAQUE uint32_t next(uint32_t x) { return x + trips; }
     OPAQUE uint32_t once##n(uint32_t x) { x = next(x); REPEAT(n) return next(x) + 1; } \
     OPAQUE uint32_t called##n(uint32_t x) { x = next(x); REPEAT(n) return next(x) + 2; } \
     OPAQUE uint32_t looping##n(uint32_t x) { LOOP(i) { REPEAT(n) } return x; } \
-    OPAQUE uint32_t nested##n(uint32_t x) { LOOP(i) LOOP(j) LOOP(k) LOOP(l) { x = called##n(x); REPEAT(n) } return x; } \
+    OPAQUE uint32_t nested##n(uint32_t x) { LOOP(i) LOOP(j) LOOP(k) LOOP(l) LOOP(m) { x = called##n(x); REPEAT(n) } return x; } \
     OPAQUE uint32_t failing##n(uint32_t x) { \
         LOOP(i) { x = next(x); if (!x) { x = next(x); REPEAT(n) exit(next(x)); } } \
         return x; }
 REP8(DEFINE)
-#define USE(n) printf("%x %x %x %x\n", nested##n(0), once##n(1), looping##n(2), failing##n(3));
+#define USE(n) printf("%x %x %x\n", nested##n(0), once##n(1), looping##n(2)); LOOP(i) printf("%x\n", failing##n(i));
 int main(void) { REP8(USE) }
 END
 cc -fno-reorder-blocks-and-partition subjects.c -o before

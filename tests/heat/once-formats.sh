@@ -52,5 +52,5 @@ rejects before endless 'over 1 MiB'
 ar rc library.a left.o
 for unlinked in left.o library.a; do
     not "$PLEAT" --profile=samples $unlinked 2>stderr
-    [ "$(grep -c . stderr) $(grep -c 'describes a linked file' stderr)" = '1 1' ]
+    [ "$(grep '^pleat: ' stderr | sed 's/;.*//')" = "pleat: $unlinked: a profile describes a linked file" ]
 done

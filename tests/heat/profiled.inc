@@ -12,6 +12,7 @@ template <int N, class T> OPAQUE T work(T x, int trips) BODY(N + 3)
 OPAQUE uint32_t NAME(int trips) { return local(1, trips) + work<SIDE>(2u, trips) + work<SIDE + 2>(3u, trips); }
 #if SIDE
 uint32_t left(int trips);
+extern "C" void bulk() { __asm__(".rept 8000; nop; .endr"); } // The repeat must be a small part of the code.
 int main(int, char **argv) { printf("%x\n", (*argv[1] == 'l' ? left : right)(atoi(argv[2]))); }
 #endif
 END
@@ -31,11 +32,16 @@ sides_with_repeat() {
         side && /[ \t][ex]or[ \t]/ && ++count[side] == 8 { print side }'
 }
 
+# outline_by PROFILE [OPTION]...
+outline_by() {
+    rewrite before after --passes=outline --keep=bulk --profile "$@"
+}
+
 # spares SIDE PROFILE [OPTION]...: the outliner leaves that side alone, and takes the repeat from the other.
 spares() {
     side=$1 profile=$2
     shift 2
-    rewrite before after --passes=outline --profile="$profile" "$@"
+    outline_by "$profile" "$@"
     same_behaviour before after "$side" 9
     [ "$(sides_with_repeat '')" = "$side" ]
     [ "$(sides_with_repeat local)" = "$side" ]
@@ -53,14 +59,14 @@ rejects() {
 
 # However an editor or another system has spaced it, the profile gives the same output.
 reads_the_same() {
-    "$PLEAT" --profile="$1" before -o plain
+    "$PLEAT" --keep=bulk --profile="$1" before -o plain
     sed 's/$/\r/' "$1" >variant.crlf
     tr '\n' '\r' <"$1" >variant.cr
     { printf '\357\273\277\n# A comment\n' && sed 's/$/\n \t/' "$1"; } >variant.blank
     sed -E 's/ +/ \t /g; s/^/  /; s/$/ /' "$1" >variant.wide
     printf %s "$(sed -E 's/[ \t]+/ /g; s/^ //' "$1")" >variant.narrow
     for variant in variant.*; do
-        "$PLEAT" --profile=/dev/stdin before -o other <"$variant"
+        "$PLEAT" --keep=bulk --profile=/dev/stdin before -o other <"$variant"
         cmp plain other
     done
 }

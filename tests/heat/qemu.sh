@@ -13,11 +13,11 @@ done
 spares left left.profile -Oz
 reads_the_same left.profile
 
-rewrite before after --passes=outline --profile=left.profile --heat=0
+outline_by left.profile --heat=0
 [ -z "$(sides_with_repeat local)" ]
 
 emulate -plugin ./plugin.so,out=left.profile ./before right 1000
-rewrite before after --passes=outline --profile=left.profile
+outline_by left.profile
 [ "$(sides_with_repeat local | wc -l)" = 2 ]
 
 build_sides rebuilt -O1

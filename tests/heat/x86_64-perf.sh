@@ -18,8 +18,8 @@ reads_the_same plain.perf
 reads_the_same samples.fdata
 
 perf script --fields comm,ip,sym >no-offsets.perf
-rejects before no-offsets.perf ''
-rejects before perf.data 'perf script'
+rejects before no-offsets.perf 'cannot understand line 1 '
+rejects before perf.data 'not ASCII'
 
 record -g ./before right 5000000
 perf script >chains.perf

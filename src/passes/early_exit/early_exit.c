@@ -258,8 +258,8 @@ static float lost_time(const struct plan *plan)
 
 static bool pays(const struct pass_run *run, const struct plan *plan)
 {
-    float lost = lost_time(plan), most_growth = lost > 0 ? -lost : run->smallest ? 0 : MOST_GROWTH;
-    return plan->added_steps <= 1 && (float)plan->growth <= most_growth;
+    float cost = (float)plan->growth + MAX(lost_time(plan), 0);
+    return plan->added_steps <= 1 && cost <= (run->smallest ? 0 : MOST_GROWTH);
 }
 
 static bool is_better(const struct plan *a, const struct plan *b)
