@@ -36,10 +36,10 @@ def build_batch(trial: Trial, toolchain: Toolchain, sources: dict[Path, str], in
 def try_batch(trial: Trial, toolchain: Toolchain, sources: dict[Path, str], milliseconds: int) -> None:
     """A test is skipped unless it passes in that time before it is rewritten."""
     linked = build_batch(trial, toolchain, sources)
-    run = toolchain.run("original", f"MILLISECONDS={milliseconds}")
+    run = toolchain.run("original", (f"MILLISECONDS={milliseconds}",))
     original = tests_in(linked if linked.status else trial.once("run", run, 30))
     expected = {name: result for name, result in original.items() if result.endswith("status 0")}
     trial.skip("" if expected else f"none works before it is rewritten: {linked.output}", len(sources) - len(expected))
     if expected:
         skipped = "".join(f"[{name}]" for name in original if name not in expected)
-        try_levels(trial, toolchain, expected, tests_in, f"SKIP='{skipped}'")
+        try_levels(trial, toolchain, expected, tests_in, (f"SKIP='{skipped}'",))

@@ -1,5 +1,5 @@
 # The suites that are too long for every change; see docs/testing.md.
-EXTRA_DIST += $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/tests/long/*.c $(srcdir)/tests/long/*.py))
+EXTRA_DIST += $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/tests/long/*.c $(srcdir)/tests/long/*.py $(srcdir)/tests/long/drivers/*))
 EXTRA_DIST += tests/long/run tests/long/fuzz contrib/pleat-bisect
 
 # LONG chooses suites and jobs; see tests/long/run --help.

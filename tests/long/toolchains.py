@@ -5,6 +5,7 @@ import random
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
+from fnmatch import fnmatch
 
 from harness import CACHE, DEBIAN_ARCHITECTURES, Behaviour, Trial, emulator, execute, triple, unpacked
 
@@ -15,6 +16,21 @@ TARGET_FLAGS = {
     "ppc64le": ["-mcpu=power9", "-mcpu=power10", "-mcmodel=large"],
     "ppc64": ["-mcpu=power8", "-mcmodel=small"],
     "x86_64": ["-fcf-protection", "-march=x86-64-v2", "-mno-red-zone"],
+}
+# Two builds in five get one of these. The key names the compiler and the CPUs that know it.
+RARE_FLAGS = {
+    "* *": ["-ftrapv", "-finstrument-functions", "-fpatchable-function-entry=2", "-funroll-loops", "-fno-jump-tables",
+            "-fstack-protector-all", "-fexceptions", "-ftrivial-auto-var-init=pattern", "-Wl,--gc-sections", "-Wl,-z,now"],
+    "gcc *": ["-fnon-call-exceptions -fexceptions", "-fstack-check", "-fharden-compares -fharden-conditional-branches",
+              "-fsanitize=undefined -fsanitize-undefined-trap-on-error", "-fipa-pta -fno-schedule-insns2"],
+    "clang *": ["-fsanitize=bounds -fsanitize-trap=all", "-fsanitize=kcfi"],
+    "* aarch64": ["-mharden-sls=all", "-fzero-call-used-regs=all", "-mcmodel=tiny", "-mbranch-protection=pac-ret+leaf+b-key"],
+    "clang aarch64": ["-moutline", "-mspeculative-load-hardening"],
+    "* ppc64*": ["-mlongcall", "-mcmodel=large"],
+    "gcc ppc64*": ["-fno-section-anchors", "-mminimal-toc", "-msave-toc-indirect"],
+    "* x86_64": ["-fzero-call-used-regs=used", "-mstackrealign", "-mcmodel=medium", "-mcmodel=large", "-mavx2"],
+    "gcc x86_64": ["-mindirect-branch=thunk -mfunction-return=thunk", "-maccumulate-outgoing-args", "-mfpmath=387"],
+    "clang x86_64": ["-mretpoline", "-fbasic-block-sections=all"],
 }
 # The flags to compile with, and those to link with.
 LINK_KINDS = {"pie": ("-fPIE", "-pie"), "no-pie": ("-fno-PIE", "-no-pie"), "shared": ("-fPIC", "-shared"),
@@ -68,9 +84,9 @@ class Toolchain:
             command += f" && {triple(self.target)}-gcc -Loriginal -l:subject '-Wl,-rpath,$ORIGIN' -o original/main"
         return command
 
-    def run(self, folder: str, environment: str = "") -> str:
+    def run(self, folder: str, environments: tuple[str, ...] = ("",)) -> str:
         program = "main" if self.kind == "shared" else "subject"
-        return f"cd {folder} && exec env {environment} {emulator(self.target)} ./{program}"
+        return f"cd {folder}" + "".join(f" && {each} {emulator(self.target)} ./{program}" for each in environments)
 
 
 def choose(target: str, seed: str, cxx: bool = False, may_use_clang: bool = True) -> Toolchain:
@@ -90,6 +106,10 @@ def choose(target: str, seed: str, cxx: bool = False, may_use_clang: bool = True
     if kind == "musl":
         flags.append(musl_flags(target))
 
+    if dice.random() < 0.4:
+        user = f"{'clang' if family == 'clang' else 'gcc'} {target}"
+        flags.append(dice.choice([flag for users, some in RARE_FLAGS.items() if fnmatch(user, users) for flag in some]))
+
     compiler = f"{triple(target)}-g{'++' if cxx else 'cc'}"
     if family == "clang":
         compiler = f"clang{'++' * cxx}-22 --target={triple(target)}"
@@ -99,13 +119,13 @@ def choose(target: str, seed: str, cxx: bool = False, may_use_clang: bool = True
 
 
 def try_levels(trial: Trial, toolchain: Toolchain, expected: dict[str, str],
-               tests_in: Callable[[Behaviour], dict[str, str]], environment: str = "") -> None:
+               tests_in: Callable[[Behaviour], dict[str, str]], environments: tuple[str, ...] = ("",)) -> None:
     """Rewrites original/subject at each level, and compares what it does."""
     for index, level in enumerate(trial.levels):
         folder = trial.folder / f"rewritten-{index}"
         shutil.copytree(trial.folder / "original", folder, dirs_exist_ok=True)
         if trial.rewrite("original/subject", f"{folder.name}/subject", level, len(expected)):
-            behaviour = execute(toolchain.run(folder.name, environment), trial.folder, 30)
+            behaviour = execute(toolchain.run(folder.name, environments), trial.folder, 60)
             (trial.folder / f"{folder.name}.txt").write_text(behaviour.output)
             trial.compare(level, expected, tests_in(behaviour))
         if not trial.counts["failed"]:
