@@ -15,6 +15,8 @@ lint-shell:
 
 lint-python:
 	@cd $(srcdir)/bench && mypy --strict --no-error-summary --cache-dir=$(abs_builddir)/.mypy_cache run *.py
+	@cd $(srcdir)/tests/long && MYPYPATH=../../bench mypy --strict --no-error-summary \
+		--cache-dir=$(abs_builddir)/.mypy_cache/long run *.py
 
 lint-page:
 	@cd $(srcdir) && npm install --silent --engine-strict --no-package-lock --no-audit --no-fund && \

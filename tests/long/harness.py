@@ -12,7 +12,7 @@ from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 sys.path.append(str(HERE.parent.parent / "bench"))
-import debian
+import debian as debian
 
 CACHE = debian.CACHE.parent / "pleat-long"
 VERDICTS = ["passed", "failed", "refused", "unchanged", "skipped"]

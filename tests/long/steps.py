@@ -22,7 +22,7 @@ class Stepped:
         tools, target = triple(trial.target), trial.target
         listing = execute(f"{tools}-nm -n --synthetic {file}", trial.folder).output
         found = re.findall(r"^(\w+) [tTW] \.?([^$\s]\S*)$", listing, re.MULTILINE)
-        self.symbols = [(int(address, 16), name) for address, name in found]
+        self.symbols: list[tuple[int, str]] = [(int(address, 16), name) for address, name in found]
         self.starts = [address for address, _ in self.symbols]
         size, start = execute(f"{tools}-objdump -h {file} | grep ' .text '", trial.folder).output.split()[2:4]
         trace = execute(f"qemu-{target} -cpu {CPUS[target]} -L /usr/{tools} -singlestep -d in_asm -dfilter 0x{start}+0x{size} "

@@ -12,7 +12,8 @@ static void try_cipher(int algorithm, int mode)
         return;
     size_t key_size = gcry_cipher_get_algo_keylen(algorithm) * (mode == GCRY_CIPHER_MODE_XTS ? 2 : 1);
     for (int i = 0; i < 2 * LENGTHS && !gcry_cipher_setkey(cipher, input + 100, key_size); i++) {
-        gcry_cipher_setiv(cipher, input + 200, mode == GCRY_CIPHER_MODE_OCB ? 12 : gcry_cipher_get_algo_blklen(algorithm));
+        gcry_cipher_setiv(cipher, input + 200,
+                          mode == GCRY_CIPHER_MODE_OCB ? 12 : gcry_cipher_get_algo_blklen(algorithm));
         if (!(i % 2 ? gcry_cipher_encrypt : gcry_cipher_decrypt)(cipher, output, sizeof output, input, lengths[i / 2]))
             add(output, lengths[i / 2]);
     }

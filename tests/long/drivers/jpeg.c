@@ -16,7 +16,8 @@ int main(void)
             if (tjCompress2(packer, input, WIDTH, 0, HEIGHT, format, &jpeg, &size, i / 3, 80, modes[i % 3]))
                 return 1;
             for (int scale = 1; scale <= 4; scale *= 2) {
-                tjDecompress2(unpacker, jpeg, size, output, WIDTH / scale + 1, 0, HEIGHT / scale + 1, format, modes[i % 3]);
+                tjDecompress2(unpacker, jpeg, size, output, WIDTH / scale + 1, 0, HEIGHT / scale + 1, format,
+                              modes[i % 3]);
                 add(output, INPUT_SIZE / 2);
             }
             add(jpeg, size);

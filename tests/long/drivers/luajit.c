@@ -12,7 +12,8 @@ static const char script[] =
     "  print('errors', pcall(error, 'thrown'), select('#', pcall(function() return t + 1 end)))\n"
     "  local next_value = coroutine.wrap(function() for k, v in ipairs(t) do coroutine.yield(k + v) end end)\n"
     "  for i = 1, 500 do s = s + next_value() end\n"
-    "  local object = setmetatable({}, { __index = function(_, k) return k .. s end, __call = function(_, x) return -x end })\n"
+    "  local object = setmetatable({}, { __index = function(_, k) return k .. s end, __call = function(_, x) return -x "
+    "end })\n"
     "  print('objects', object.key, object(3), collectgarbage())\n"
     "end\n"
     "run() jit.off() jit.flush() run()\n";
