@@ -23,14 +23,20 @@ static bool is_low(const struct program *prog, target to)
            (!place || fits_unsigned(place->offset, 29));
 }
 
+/* A slower spelling saves about two bytes, and costs about an instruction. */
+static bool may_be_slower(const struct block *block)
+{
+    return block->heat < 2;
+}
+
 static u32 shorter_form(struct relaxer *r, const struct block *block, const struct insn *insn, regset live)
 {
     struct program *prog = r->run->prog;
-    u8 allowed = !r->run->smallest ? SHORTEN_FREELY : r->run->is_last ? SHORTEN_LAST : SHORTEN_SLOWER;
+    u8 most = r->run->is_last ? SHORTEN_LAST : SHORTEN_SLOWER, allowed = may_be_slower(block) ? most : SHORTEN_FREELY;
     extend(&r->best_cases, insn->form + 1);
     if (!r->best_cases.at[insn->form])
         r->best_cases.at[insn->form] =
-            1 + x86_shorten(prog, insn->form, (struct leeway){ 0, allowed, true, is_low(prog, 0) });
+            1 + x86_shorten(prog, insn->form, (struct leeway){ 0, most, true, is_low(prog, 0) });
     if (r->best_cases.at[insn->form] == 1)
         return 0;
 
@@ -38,7 +44,7 @@ static u32 shorter_form(struct relaxer *r, const struct block *block, const stru
     bool moves_stack = has_reg(form->writes, X86_RSP);
     struct leeway leeway = { live[0] & (X86_FLAGS | (moves_stack ? X86_GENERAL : form->reads[0])), allowed,
                              moves_stack && may_push_at(prog, r->red_zone, block, insn), is_low(prog, insn->target) };
-    u64 question[] = { leeway.live, (u64)insn->form << 2 | leeway.may_push << 1 | leeway.is_target_low };
+    u64 question[] = { leeway.live, (u64)insn->form << 4 | allowed << 2 | leeway.may_push << 1 | leeway.is_target_low };
     u32 id = intern(&r->question_ids, question, sizeof question);
     if (id > r->answers.count) {
         u32 answer = x86_shorten(prog, insn->form, leeway);
@@ -70,7 +76,7 @@ static void relax_block(struct relaxer *r, struct block *block)
             continue;
         insn->form = shorter;
     }
-    if (r->run->smallest && r->run->is_last)
+    if (may_be_slower(block) && r->run->is_last)
         x86_respell_constants(r->run, r->liveness, r->red_zone, block);
 }
 
