@@ -32,11 +32,14 @@ loses_repeat once3
 loses_repeat failing3
 not loses_repeat looping3
 not loses_repeat nested3
+
+outline before after --heat=300
+loses_repeat once3
 not loses_repeat called3
 
 for option in -Oz --heat=0; do
     outline before after "$option"
-    loses_repeat looping3
+    loses_repeat nested3
     loses_repeat called3
 done
 

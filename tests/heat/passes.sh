@@ -30,6 +30,7 @@ count_changes() {
     detail "$1" "$2"
 }
 for change in 'fold stub' 'merge function' 'frames prologues' 'outline bodies'; do
+    [ "$TARGET $change" != 'ppc64 fold stub' ] || continue # A descriptor is all that a twin keeps there.
     for heat in 0 1000000; do count_changes "${change% *}" "${change#* }" $heat >changes.$heat; done
     [ "$(cat changes.0)" -gt "$(cat changes.1000000)" ]
 done

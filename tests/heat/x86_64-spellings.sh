@@ -6,7 +6,7 @@ cat >before.c <<'END'
 #include "case.h"
 volatile int trips = 3;
 OPAQUE long next(long x, long y) { return x * y + trips; }
-OPAQUE long once(long x) { return next(x, -7) + 1; }
+OPAQUE long once(long x) { return next(next(x, x), -7) + 1; }
 OPAQUE long looping(long x) { for (int i = trips; i; i--) for (int j = trips; j; j--) x = next(x, -7); return x; }
 int main(void) { printf("%ld %ld\n", once(1), looping(2)); }
 END
