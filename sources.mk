@@ -113,6 +113,8 @@ libpleat_a_SOURCES = \
     src/analysis/loops.c \
     src/analysis/reachable.c \
     src/analysis/reachable.h \
+    src/analysis/reaching.c \
+    src/analysis/reaching.h \
     src/analysis/red_zone.c \
     src/analysis/red_zone.h \
     src/analysis/solver.c \
@@ -287,13 +289,16 @@ libpleat_a_SOURCES = \
     src/passes/outline/weigh.c \
     src/passes/pass.h \
     src/passes/passes.c \
+    src/passes/propagate/blocks.c \
     src/passes/propagate/constants.c \
     src/passes/propagate/dead.c \
     src/passes/propagate/globals.c \
+    src/passes/propagate/instructions.c \
     src/passes/propagate/propagate.c \
     src/passes/propagate/propagate.h \
     src/passes/propagate/rewrite.c \
     src/passes/propagate/steps.c \
+    src/passes/propagate/translator.h \
     src/passes/prune/inline.c \
     src/passes/prune/prune.c \
     src/passes/prune/prune.h \

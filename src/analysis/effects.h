@@ -11,6 +11,12 @@ static inline regset followed_registers(const struct arch *arch)
     return arch->semantics->general | arch->semantics->conditions;
 }
 
+/* Those whose definitions are tied to their uses. */
+static inline regset traced_registers(const struct arch *arch)
+{
+    return followed_registers(arch) | reg_bit(arch->stack_pointer);
+}
+
 regset argument_registers(const struct arch *arch);
 
 static inline unsigned result_register(const struct arch *arch)

@@ -70,6 +70,12 @@ static inline u32 node_of(const struct flow *flow, const struct block *block)
     return node < flow->nodes.count && flow->nodes.at[node].block == block ? node : ROOT;
 }
 
+/* Whether an edge leads on in reverse postorder, and so closes no cycle. */
+static inline bool is_forward(const struct flow *flow, u32 from, u32 to)
+{
+    return flow->nodes.at[from].rank < flow->nodes.at[to].rank;
+}
+
 /* Both must be reached. A node dominates itself. */
 static inline bool dominates(const struct flow *flow, u32 above, u32 below)
 {

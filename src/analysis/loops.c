@@ -22,11 +22,6 @@ struct forest {
     u32 *path;              /* From the root of the depth-first tree. */
 };
 
-static bool is_back_edge(const struct flow *flow, u32 from, u32 to)
-{
-    return flow->nodes.at[to].rank <= flow->nodes.at[from].rank;
-}
-
 /* The last of the path's nodes that was found no later than `node`. */
 static u32 common_ancestor(const struct forest *forest, u32 length, u32 node)
 {
@@ -52,7 +47,7 @@ static void hide_edges(struct forest *forest)
         forest->path[length++] = *from;
         forest->members[*from].leader = *from;
         for_each_successor(to, flow, *from) {
-            if (is_back_edge(flow, *from, *to))
+            if (!is_forward(flow, *from, *to))
                 continue;
             struct member *ancestor = &forest->members[common_ancestor(forest, length, *to)];
             forest->links[++link_count] = (struct link){ *from, *to, ancestor->hidden };
@@ -97,7 +92,7 @@ static void collapse_loop(struct forest *forest, u32 header)
     struct flow *flow = forest->flow;
     struct member *members = forest->members;
     for_each_predecessor(latch, flow, header) {
-        if (!is_back_edge(flow, *latch, header))
+        if (is_forward(flow, *latch, header))
             continue;
         if (!flow->nodes.at[header].loop) {
             flow->nodes.at[header].loop = flow->loops.count;

@@ -42,6 +42,13 @@ u32 new_key(struct solver *solver)
     return solver->keys.count - 1;
 }
 
+u32 new_keys(struct solver *solver, u32 count)
+{
+    size_t first = solver->keys.count;
+    extend(&solver->keys, first + count);
+    return first;
+}
+
 struct value value_of(const struct solver *solver, u32 key)
 {
     return (struct value){ solver->keys.at[key].kind, solver->keys.at[key].data };

@@ -40,8 +40,9 @@ struct solver {
 void start_solver(struct solver *solver);
 void free_solver(struct solver *solver);
 
-/* Keys are numbered consecutively. */
+/* Keys are numbered consecutively. The second returns the first of its keys. */
 u32 new_key(struct solver *solver);
+u32 new_keys(struct solver *solver, u32 count);
 
 /* `action` means something to the client only. */
 void add_step(struct solver *solver, u32 block, u32 action, const u32 *inputs, u32 input_count);

@@ -14,16 +14,16 @@ struct hoister {
     u32 first_latch, last_latch;
 };
 
-/* It cannot trap if the high part of the address is the right one. */
-static bool is_safe_load(const struct mover *m, const struct site *site)
+/* Of an invariant. A load is safe if the high part of its address is the right one. */
+static bool cannot_trap(const struct mover *m, const struct site *site)
 {
     u8 high;
     if (!loads_constant(m->prog, site->insn, &high))
-        return false;
+        return true;
     if (high == NO_REG || site->use_count != 1)
         return high == NO_REG;
     const struct definition *base = &m->form.definitions.at[m->form.uses.at[site->uses].definition];
-    return base->kind == DEFINED_BY_INSN && m->form.sites.at[base->site].insn->target == site->insn->target;
+    return base->insn && base->insn->target == site->insn->target;
 }
 
 /* The definition of its result, if something reads that, and nothing reads what else it writes. */
@@ -121,15 +121,29 @@ static void append(struct mover *m, struct loop_state *loop, u32 site)
     m->sites.at[site] = (struct site_state){ .has_moved = true };
 }
 
+static bool is_invariant(const struct hoister *h, const struct insn *insn)
+{
+    const struct program *prog = h->m->prog;
+    const struct form *form = form_of(prog, insn);
+    u8 high;
+    return !any_reg(form->reads & h->varying) && has_reg(prog->arch->semantics->general, form->dest) &&
+           !any_reg(form->writes & ~reg_bit(form->dest) & h->live) &&
+           (is_pure(prog->arch, form) || loads_constant(prog, insn, &high));
+}
+
+/* A loop's first change needs a register, since there is no copy yet to merge with. */
+static bool may_be_first(const struct hoister *h, const struct insn *insn, bool runs_every_turn)
+{
+    regset own = reg_bit(form_of(h->m->prog, insn)->dest) & ~h->loop->rewritten;
+    return runs_every_turn && any_reg(h->usable & (own | ~h->loop->written)) && is_invariant(h, insn);
+}
+
 /* Returns whether the instruction has left its place. */
 static bool hoist(struct hoister *h, u32 id, bool runs_every_turn)
 {
     struct mover *m = h->m;
     const struct site *site = &m->form.sites.at[id - 1];
-    const struct form *form = form_of(m->prog, site->insn);
-    if (any_reg(form->reads & h->varying) || !has_reg(m->prog->arch->semantics->general, form->dest) ||
-        any_reg(form->writes & ~reg_bit(form->dest) & h->live) ||
-        !(is_pure(m->prog->arch, form) || is_safe_load(m, site)))
+    if (!is_invariant(h, site->insn) || !cannot_trap(m, site))
         return false;
     const struct definition *result = only_result(m, site);
     if (!result)
@@ -159,7 +173,10 @@ static void hoist_from(struct hoister *h, u32 node)
     const struct node *nodes = m->flow.nodes.at;
     bool runs_every_turn = dominates(&m->flow, node, h->first_latch) && dominates(&m->flow, node, h->last_latch);
     for (u32 i = 0; i < nodes[node].block->count; i++)
-        hoist(h, site_in(m, node, i), runs_every_turn);
+        if (m->is_trial)
+            m->has_chance |= may_be_first(h, &nodes[node].block->insns[i], runs_every_turn);
+        else
+            hoist(h, site_in(m, node, i), runs_every_turn);
     for (u32 child = nodes[node].child; child; child = nodes[child].sibling) {
         const struct loop *inner = &m->flow.loops.at[nodes[child].loop];
         if (nodes[child].loop && inner->parent == h->id)

@@ -9,9 +9,12 @@
  *         b    1b
  *     2:
  *
- * Nothing changes its place until the whole function is decided, so that the def-use form stays true. */
+ * Compilers leave little to move, so threads first try each function for a chance, and only the few that have one
+ * get a def-use form. Nothing changes its place until the whole function is decided, so that the def-use form stays
+ * true. */
 #include "passes/licm/licm.h"
 
+#include "ir/slices.h"
 #include "ir/strike.h"
 #include "support/bitset.h"
 
@@ -74,7 +77,7 @@ static u32 find_entrance(const struct mover *m, u32 loop)
 
 static void decide(struct mover *m)
 {
-    for (u32 id = 1; id < m->flow.loops.count; id++) {
+    for (u32 id = 1; id < m->flow.loops.count && !(m->is_trial && m->has_chance); id++) {
         struct loop_state *loop = &m->loops.at[id], *parent = &m->loops.at[m->flow.loops.at[id].parent];
         loop->entrance = find_entrance(m, id);
         if (loop->entrance)
@@ -138,14 +141,17 @@ static void move_instructions(struct mover *m)
         remove_struck(block);
 }
 
-static void improve_function(struct mover *m, struct function *function, const u64 *entries)
+/* Returns false if the function has no loop. */
+static bool analyse(struct mover *m, struct function *function, const u64 *entries)
 {
     build_flow(&m->flow, m->prog, function, entries);
     if (!m->flow.has_cycle)
-        return;
+        return false;
+    prefetch_function(m->prog, function);
     find_loops(&m->flow);
     find_dominators(&m->flow);
-    build_defuse(&m->form);
+    if (!m->is_trial)
+        build_defuse(&m->form);
 
     m->function = function;
     m->function_writes = NO_REGS;
@@ -154,9 +160,14 @@ static void improve_function(struct mover *m, struct function *function, const u
     extend(&m->nodes, m->flow.nodes.count);
     extend(&m->sites, m->form.sites.count + 1);
     collect_nodes(m);
+    return true;
+}
 
+static void improve_function(struct mover *m, struct function *function, const u64 *entries)
+{
     u64 changes = m->run->tally->changes;
-    decide(m);
+    if (analyse(m, function, entries))
+        decide(m);
     if (changes == m->run->tally->changes)
         return;
     move_instructions(m);
@@ -164,35 +175,59 @@ static void improve_function(struct mover *m, struct function *function, const u
         forget_block(m->liveness, block);
 }
 
-static bool jumps_backwards(const struct program *prog, const struct function *function, u64 *seen)
+static void free_mover(struct mover *m)
+{
+    free_flow(&m->flow);
+    free_defuse(&m->form);
+    free(m->loops.at);
+    free(m->nodes.at);
+    free(m->sites.at);
+    free(m->work.at);
+}
+
+/* By the input's addresses, which is enough for a filter. */
+static bool jumps_backwards(const struct program *prog, const struct function *function)
 {
     for_each_block(block, function) {
-        set_bit(seen, block->id);
         const struct block *to = block->count ? branch_target(prog, last_insn(block)) : nullptr;
-        if (to && to->function == function && test_bit(seen, to->id))
+        if (to && to->function == function && to->address <= block->address)
             return true;
     }
     return false;
+}
+
+struct trials {
+    struct pass_run *run;
+    u64 *entries, *has_chance; /* By block, and by function. */
+};
+
+static void try_slice(void *context, const struct slice *slice)
+{
+    const struct trials *trials = context;
+    struct mover m = { trials->run, trials->run->prog, trials->run->liveness, .is_trial = true };
+    for_each_function_in(function, slice) {
+        if (function->rigid || function->has_tables || !jumps_backwards(m.prog, function) ||
+            !analyse(&m, function, trials->entries))
+            continue;
+        m.has_chance = false;
+        decide(&m);
+        if (m.has_chance)
+            set_shared_bit(trials->has_chance, function->id);
+    }
+    free_mover(&m);
 }
 
 void licm(struct pass_run *run)
 {
     struct program *prog = run->prog;
     struct mover m = { .run = run, .prog = prog, .liveness = shared_liveness(run) };
-    m.form = (struct defuse){
-        .prog = prog, .liveness = m.liveness, .flow = &m.flow, .finds_exposed = true, .only_loops = true
-    };
-    u64 *entries = find_entries(prog), *seen = new_bitset(prog->blocks.count);
+    struct trials trials = { run, find_entries(prog), new_bitset(prog->function_count) };
+    m.form = (struct defuse){ .prog = prog, .liveness = m.liveness, .flow = &m.flow };
+    for_each_slice(prog, try_slice, &trials);
     for_each_function(function, prog)
-        if (!function->rigid && !function->has_tables && jumps_backwards(prog, function, seen))
-            improve_function(&m, function, entries);
-
-    free(entries);
-    free(seen);
-    free_flow(&m.flow);
-    free_defuse(&m.form);
-    free(m.loops.at);
-    free(m.nodes.at);
-    free(m.sites.at);
-    free(m.work.at);
+        if (test_bit(trials.has_chance, function->id))
+            improve_function(&m, function, trials.entries);
+    free(trials.entries);
+    free(trials.has_chance);
+    free_mover(&m);
 }

@@ -30,6 +30,9 @@ struct mover {
     struct program *prog;
     struct liveness *liveness;
 
+    /* A trial changes nothing, so a thread can run it. It has no def-use form, and all its sites are 0. */
+    bool is_trial, has_chance;
+
     struct function *function;
     regset function_writes;
     struct flow flow;
@@ -52,7 +55,14 @@ static inline struct insn *insn_at_site(const struct mover *m, u32 site)
 
 static inline u32 site_in(const struct mover *m, u32 node, u32 index)
 {
-    return m->form.spans.at[node].sites + index + 1;
+    return m->is_trial ? 0 : m->form.spans.at[node].sites + index + 1;
+}
+
+/* As may_change(). A trial only notes that it was asked. */
+static inline bool may_move(struct mover *m, const char *kind)
+{
+    m->has_chance = true;
+    return !m->is_trial && may_change(m->run, kind);
 }
 
 void hoist_invariants(struct mover *m, u32 loop);

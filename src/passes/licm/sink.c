@@ -33,20 +33,19 @@ static regset live_elsewhere(const struct mover *m, u32 node, u32 except)
     return live;
 }
 
-static bool take_out(struct mover *m, struct walk *walk, u32 site)
+static bool take_out(struct mover *m, struct walk *walk, struct insn *insn, u32 site)
 {
-    struct insn *insn = insn_at_site(m, site);
     const struct form *form = form_of(m->prog, insn);
     if (any_reg(form->writes & walk->live) || !is_pure(m->prog->arch, form) || is_zeroing(m->prog->arch, form))
         return false;
 
     struct node_state *exit = &m->nodes.at[walk->exit];
     if (!any_reg(form->writes & walk->exit_live)) {
-        if (!may_change(m->run, "dead"))
+        if (!may_move(m, "dead"))
             return false;
         insn->form = 0;
     } else {
-        if (any_reg(walk->written & (form->reads | (form->writes & exit->live))) || !may_change(m->run, "sunk"))
+        if (any_reg(walk->written & (form->reads | (form->writes & exit->live))) || !may_move(m, "sunk"))
             return false;
         m->sites.at[site] = (struct site_state){ .next = exit->first_sunk, .has_moved = true };
         exit->first_sunk = site;
@@ -61,8 +60,8 @@ static void walk_node(struct mover *m, struct walk *walk, u32 node)
 {
     for (u32 i = block_at(m, node)->count; i-- > 0;) {
         u32 site = site_in(m, node, i);
-        const struct insn *insn = insn_at_site(m, site);
-        if (!insn->form || m->sites.at[site].has_moved || take_out(m, walk, site))
+        struct insn *insn = &block_at(m, node)->insns[i];
+        if (!insn->form || m->sites.at[site].has_moved || take_out(m, walk, insn, site))
             continue;
         const struct form *form = form_of(m->prog, insn);
         if (is_call(form))

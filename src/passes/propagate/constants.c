@@ -64,8 +64,8 @@ static struct value address_used(const struct step_state *s)
     if (!s->p->prog->arch->semantics->uses_target(form, &high))
         return OVERDEFINED;
     struct value part = input(s, high);
-    bool is_whole = high == NO_REG || (part.kind == VALUE_HIGH_PART && (u32)part.data == s->action->insn->target);
-    return is_whole ? address_value(s->action->insn->target) : OVERDEFINED;
+    bool is_whole = high == NO_REG || (part.kind == VALUE_HIGH_PART && (u32)part.data == s->action->target);
+    return is_whole ? address_value(s->action->target) : OVERDEFINED;
 }
 
 static struct value evaluate(const struct step_state *s, unsigned reg)
@@ -103,8 +103,7 @@ static void run_store(const struct step_state *s)
         value.data &= ((u64)1 << 8 * s->form->width) - 1;
     raise_key(&p->solver, s->action->cell, value);
     if (address_used(s).kind != VALUE_ADDRESS)
-        raise_key(&p->solver, p->globals.section_keys[target_place(p->prog, s->action->insn->target)->section],
-                  OVERDEFINED);
+        raise_key(&p->solver, p->globals.section_keys[target_place(p->prog, s->action->target)->section], OVERDEFINED);
 }
 
 static void run_branch(const struct step_state *s)
@@ -128,13 +127,22 @@ static struct value result_in(struct step_state *s, unsigned reg)
     return evaluate(s, reg);
 }
 
+/* Most actions get there at once, and are then told of each input in vain. */
+static bool is_finished(const struct solver *solver, const struct action *action)
+{
+    for (u32 i = 0; i < action->output_count; i++)
+        if (value_of(solver, action->outputs + i).kind != VALUE_OVERDEFINED)
+            return false;
+    return action->output_count;
+}
+
 void run_action(struct solver *solver, u32 action)
 {
     struct step_state s; /* Too large to clear each time. */
     s.p = solver->client;
     s.action = &s.p->actions.at[action];
-    s.form = form_of(s.p->prog, s.action->insn);
-    if (!read_inputs(&s))
+    s.form = &s.p->prog->forms.at[s.action->form];
+    if (is_finished(solver, s.action) || !read_inputs(&s))
         return;
     if (s.form->flags & FORM_CONDITIONAL) {
         run_branch(&s);

@@ -12,8 +12,9 @@
  *     1:  mov  w0, #-1
  *         ret
  *
- * steps.c turns each function's def-use form into steps for the solver, constants.c runs them, and globals.c stands for
- * memory. The address of a function is one more constant, so the same solution tells which values are called. */
+ * steps.c has each function's definitions and uses turned into steps for the solver, constants.c runs them, and
+ * globals.c stands for memory. The address of a function is one more constant, so the same solution tells which values
+ * are called. */
 #include "passes/propagate/propagate.h"
 
 /* A function that never returns has no result, and a branch on that would go neither way. */
@@ -22,6 +23,14 @@ static void settle_results(struct propagation *p)
     for (u32 id = 0; id < p->prog->function_count; id++)
         if (value_of(&p->solver, p->result_keys[id]).kind == VALUE_UNDEFINED)
             raise_key(&p->solver, p->result_keys[id], OVERDEFINED);
+}
+
+static void find_unreached(struct propagation *p)
+{
+    p->unreached = new_bitset(p->prog->blocks.count);
+    for_each(guard, &p->guards)
+        if (!is_executable(&p->solver, guard->key))
+            set_bit(p->unreached, guard->block);
 }
 
 static void forget_solution(struct propagation *p)
@@ -34,7 +43,8 @@ static void forget_solution(struct propagation *p)
     free(p->entries.at);
     free(p->setups.at);
     free(p->result_keys);
-    free(p->block_keys);
+    free(p->guards.at);
+    free(p->unreached);
 }
 
 void propagate(struct pass_run *run)
@@ -48,11 +58,9 @@ void propagate(struct pass_run *run)
     start_solver(&p.solver);
     find_globals(&p);
     add_steps(&p);
-    drop_liveness(run);
-
-    solve(&p.solver);
     settle_results(&p);
     solve(&p.solver);
+    find_unreached(&p);
 
     use_called_values(&p);
     use_constants(&p);

@@ -1,8 +1,8 @@
 /* What the parts of `propagate` share. propagate.c tells how they fit together. */
 #pragma once
 
-#include "analysis/defuse.h"
 #include "analysis/effects.h"
+#include "analysis/graph.h"
 #include "analysis/solver.h"
 #include "passes/pass.h"
 #include "support/bitset.h"
@@ -17,20 +17,39 @@ enum {
 /* An instruction that the solver runs. It has a key for each followed register that it reads, and for each that it
  * writes; a branch has instead two blocks as its outputs, for when it is taken and for when it is not. */
 struct action {
-    struct insn *insn;
-    u32 inputs;  /* The first, in the list of them. */
+    u32 form;
+    target target;
+    u32 when;    /* The key of its block. */
+    u32 inputs;  /* The first, in the list of them. A load from a global has that last. */
     u32 outputs; /* The first; the rest follow. */
     u32 cell;    /* The key of the global that it accesses, if its target is one. */
+    u8 input_count, output_count;
+};
+
+enum chance_kind : u8 {
+    CHANCE_REPEAT,   /* It goes for sure. */
+    CHANCE_CONSTANT, /* It goes if the register held the same before. */
+    CHANCE_RESULT,   /* Likewise; or else a constant may take its place. */
+    CHANCE_BRANCH,
+    CHANCE_CALL,
 };
 
 /* An instruction that can be improved if the solution is right for it. */
 struct chance {
-    enum { CHANCE_REPEAT, CHANCE_RESULT, CHANCE_BRANCH, CHANCE_CALL } kind;
-    u32 block;
-    struct insn *insn;
+    u32 block, index;
     u32 key;      /* Of its result, of the block where it is taken, or of its callee. */
     u32 previous; /* Of what the register held before. */
+    enum chance_kind kind;
 };
+
+/* A block that is reached only if its key is executable. */
+struct guard {
+    u32 block, key;
+};
+
+typedef vec(struct action) action_vec;
+typedef vec(struct chance) chance_vec;
+typedef vec(struct guard) guard_vec;
 
 /* A block that only code we can see enters. Its key is followed by one for each register in `arguments`. */
 struct entry {
@@ -67,13 +86,14 @@ struct propagation {
     struct globals globals;
     regset followed;
 
-    vec(struct action) actions;
+    action_vec actions;
     u32_vec inputs;
-    vec(struct chance) chances;
+    chance_vec chances;
+    guard_vec guards;
     vec(struct entry) entries; /* From 1. */
     u32_vec setups;
     u32 *result_keys; /* By function. */
-    u32 *block_keys;  /* By block. */
+    u64 *unreached;   /* By block, once the problem is solved. */
     vec(u64) wipes;   /* A bitset, by origin, of the zeroings that were dead to begin with. */
 };
 
@@ -114,7 +134,7 @@ void run_action(struct solver *solver, u32 action);
 /* What an instruction with a field and no register for a high part puts in `dest`. */
 struct value taken_address(const struct program *prog, const struct insn *insn);
 
-/* steps.c */
+/* steps.c. Drops the liveness, and leaves the solver with nothing to do. */
 void add_steps(struct propagation *p);
 
 /* rewrite.c */
@@ -123,5 +143,5 @@ void use_called_values(struct propagation *p);
 void use_constant_arguments(struct propagation *p);
 
 /* dead.c */
-void note_wipes(struct propagation *p, const struct block *block);
+void find_wipes(const struct propagation *p, const struct block *block, u32_vec *origins);
 void delete_dead_definitions(struct propagation *p);

@@ -4,7 +4,12 @@
 
 static bool is_reached(const struct propagation *p, u32 block)
 {
-    return is_executable(&p->solver, p->block_keys[block]);
+    return !test_bit(p->unreached, block);
+}
+
+static struct insn *insn_of(const struct propagation *p, const struct chance *chance)
+{
+    return &p->prog->blocks.at[chance->block]->insns[chance->index];
 }
 
 static bool is_no_longer(const struct program *prog, u32 form, const struct insn *insn)
@@ -21,49 +26,50 @@ void use_called_values(struct propagation *p)
         const struct block *callee = target_block(prog, value_target(value_of(&p->solver, chance->key)));
         if (!callee || !callee->escapes || callee->is_data || callee->function->kind == FUNCTION_PLT)
             continue;
-        u32 direct = prog->arch->make(prog, is_call(form_of(prog, chance->insn)) ? INSN_CALL : INSN_JUMP);
+        struct insn *insn = insn_of(p, chance);
+        u32 direct = prog->arch->make(prog, is_call(form_of(prog, insn)) ? INSN_CALL : INSN_JUMP);
         bool may_grow = !p->run->smallest && !prog->blocks.at[chance->block]->function->has_tables;
-        if ((may_grow || is_no_longer(prog, direct, chance->insn)) && may_change(p->run, "direct_calls")) {
-            chance->insn->form = direct;
-            chance->insn->target = callee->id;
+        if ((may_grow || is_no_longer(prog, direct, insn)) && may_change(p->run, "direct_calls")) {
+            insn->form = direct;
+            insn->target = callee->id;
         }
     }
 }
 
-static void fold_branch(struct propagation *p, const struct chance *chance)
+/* These three return whether the instruction is to go. */
+static bool fold_branch(struct propagation *p, const struct chance *chance)
 {
     struct program *prog = p->prog;
     bool is_taken = is_executable(&p->solver, chance->key);
     if (is_taken == is_executable(&p->solver, chance->key + 1) || !may_change(p->run, "branches"))
-        return;
+        return false;
     if (is_taken)
-        chance->insn->form = prog->arch->make(prog, form_of(prog, chance->insn)->kind);
-    else
-        strike_out(chance->insn);
+        insn_of(p, chance)->form = prog->arch->make(prog, form_of(prog, insn_of(p, chance))->kind);
+    return !is_taken;
 }
 
-static void improve_result(struct propagation *p, const struct chance *chance)
+static bool drop_redundant(struct propagation *p, const struct chance *chance)
+{
+    return !is_wipe(p, insn_of(p, chance)) && may_change(p->run, "redundant");
+}
+
+static bool improve_result(struct propagation *p, const struct chance *chance)
 {
     struct program *prog = p->prog;
-    struct insn *insn = chance->insn;
     struct value value = value_of(&p->solver, chance->key);
-    if (value.kind < VALUE_CLIENT || is_wipe(p, insn))
-        return;
-    if (same_value(value, value_of(&p->solver, chance->previous))) {
-        if (may_change(p->run, "redundant"))
-            strike_out(insn);
-        return;
-    }
+    if (value.kind >= VALUE_CLIENT && same_value(value, value_of(&p->solver, chance->previous)))
+        return drop_redundant(p, chance);
+    if (value.kind != VALUE_NUMBER || chance->kind != CHANCE_RESULT || is_wipe(p, insn_of(p, chance)))
+        return false;
 
-    const struct form *form = form_of(prog, insn);
-    bool loads = form->flags & FORM_LOADS;
-    if (value.kind != VALUE_NUMBER || !(loads || any_reg(form->reads)))
-        return;
-    u32 constant = prog->arch->semantics->constant(prog, form->dest, value.data);
-    if (is_no_longer(prog, constant, insn) && may_change(p->run, loads ? "constant_loads" : "constants")) {
+    struct insn *insn = insn_of(p, chance);
+    const char *kind = form_of(prog, insn)->flags & FORM_LOADS ? "constant_loads" : "constants";
+    u32 constant = prog->arch->semantics->constant(prog, form_of(prog, insn)->dest, value.data);
+    if (is_no_longer(prog, constant, insn) && may_change(p->run, kind)) {
         insn->form = constant;
         insn->target = 0;
     }
+    return false;
 }
 
 static void delete_unreachable(struct propagation *p, struct function *function)
@@ -79,25 +85,37 @@ static void delete_unreachable(struct propagation *p, struct function *function)
     }
 }
 
+static bool take_chance(struct propagation *p, const struct chance *chance)
+{
+    switch (chance->kind) {
+    case CHANCE_REPEAT:
+        return drop_redundant(p, chance);
+    case CHANCE_CONSTANT:
+    case CHANCE_RESULT:
+        return improve_result(p, chance);
+    case CHANCE_BRANCH:
+        return fold_branch(p, chance);
+    default:
+        return false;
+    }
+}
+
 void use_constants(struct propagation *p)
 {
-    for_each(chance, &p->chances) {
-        if (!is_reached(p, chance->block))
-            continue;
-        if (chance->kind == CHANCE_BRANCH)
-            fold_branch(p, chance);
-        else if (chance->kind == CHANCE_RESULT)
-            improve_result(p, chance);
-        else if (chance->kind == CHANCE_REPEAT && !is_wipe(p, chance->insn) && may_change(p->run, "redundant"))
-            strike_out(chance->insn);
-    }
-    for_each_function(function, p->prog) {
-        if (function->rigid)
-            continue;
-        delete_unreachable(p, function);
-        for_each_block(block, function)
-            remove_struck(block);
-    }
+    const struct program *prog = p->prog;
+    u64 *has_struck = new_bitset(prog->blocks.count), *is_done = new_bitset(prog->function_count);
+    for_each(chance, &p->chances)
+        if (is_reached(p, chance->block) && take_chance(p, chance)) {
+            strike_out(insn_of(p, chance));
+            set_bit(has_struck, chance->block);
+        }
+    for_each_bit(id, has_struck, prog->blocks.count)
+        remove_struck(prog->blocks.at[id]);
+    for_each_bit(id, p->unreached, prog->blocks.count)
+        if (claim_bit(is_done, prog->blocks.at[id]->function->id))
+            delete_unreachable(p, prog->blocks.at[id]->function);
+    free(has_struck);
+    free(is_done);
 }
 
 static bool emit_value(struct emitter *out, unsigned reg, struct value value)
@@ -127,8 +145,12 @@ static void set_arguments(struct propagation *p, const struct entry *entry, stru
     out->model = block->insns[start];
     for_each_reg(reg, entry->arguments) {
         u32 setups = p->setups.at[entry->setups + index++], count = out->insns.count;
-        bool pays = has_reg(arguments, reg) && setups >= 2 && (p->run->smallest || setups == entry->calls);
-        if (pays && emit_value(out, reg, value_of(&p->solver, entry->key + index)) && !may_change(p->run, "arguments"))
+        u64 size = emitted_size(out);
+        if (!has_reg(arguments, reg) || setups < 2 || !emit_value(out, reg, value_of(&p->solver, entry->key + index)))
+            continue;
+        float saving = (float)((setups - 1) * (emitted_size(out) - size));
+        bool pays = setups == entry->calls || saving > (float)(out->insns.count - count) * block->heat;
+        if (!pays || !may_change(p->run, "arguments"))
             out->insns.count = count;
     }
     splice(block, start, 0, out);

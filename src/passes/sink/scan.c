@@ -7,7 +7,7 @@ static u32 shape_of(struct scanner *scanner, u32 form)
 {
     struct program *prog = scanner->prog;
     const struct semantics *semantics = prog->arch->semantics;
-    if (!scanner->liveness || prog->forms.at[form].kind != INSN_PLAIN)
+    if (!scanner->renames || prog->gists.at[form].kind != INSN_PLAIN)
         return form;
     extend(&scanner->shapes, form + 1);
     if (scanner->shapes.at[form])
@@ -23,15 +23,15 @@ static u32 shape_of(struct scanner *scanner, u32 form)
 
 static bool may_share(const struct scanner *scanner, const struct insn *insn)
 {
-    const struct form *form = form_of(scanner->prog, insn);
-    return !(form->flags & (FORM_PINNED | FORM_RESERVES | FORM_RELEASES)) && form->kind < INSN_TRAP &&
-           (scanner->takes_calls || !is_call(form));
+    struct gist gist = gist_of(scanner->prog, insn);
+    return !(gist.flags & (FORM_PINNED | FORM_RESERVES | FORM_RELEASES)) && gist.kind < INSN_TRAP &&
+           (scanner->takes_calls || !gist.is_call);
 }
 
 u32 end_key(struct scanner *scanner, const struct end *end, unsigned bytes)
 {
     u32 key = 0;
-    for (u32 i = end->count, size = 0; size <= bytes; size += form_of(scanner->prog, &end->block->insns[i])->size) {
+    for (u32 i = end->count, size = 0; size <= bytes; size += gist_of(scanner->prog, &end->block->insns[i]).size) {
         if (i == 0 || !may_share(scanner, &end->block->insns[--i]))
             return 0;
         const struct insn *insn = &end->block->insns[i];
@@ -48,6 +48,32 @@ static bool is_row(struct scanner *scanner, const struct insn *a, const struct i
         return false;
     return a->region == b->region || !may_throw(prog, form_of(prog, a)) ||
            (passes_through(prog, a->region) && passes_through(prog, b->region));
+}
+
+static regset read_before(const struct scanner *scanner, const struct insn *insn, regset after)
+{
+    const struct program *prog = scanner->prog;
+    const struct form *form = form_of(prog, insn);
+    if (scanner->liveness)
+        return live_before(scanner->liveness, insn, after);
+    if (is_call(form) || (landing_pad_id(prog, insn) && may_throw(prog, form)))
+        return ALL_REGS;
+    return (after & ~form->writes) | form->reads | unwinder_needs(prog, insn);
+}
+
+static regset written_by(const struct scanner *scanner, const struct insn *insn)
+{
+    const struct form *form = form_of(scanner->prog, insn);
+    return scanner->liveness ? may_write(scanner->liveness, insn) : is_call(form) ? ALL_REGS : form->writes;
+}
+
+regset narrow_live(const struct scanner *scanner, const struct block *block, regset live)
+{
+    enum { FARTHEST = 16 };
+    regset read = ALL_REGS;
+    for (u32 i = MIN(block->count, FARTHEST); i-- > 0;)
+        read = read_before(scanner, &block->insns[i], read);
+    return live & read;
 }
 
 static unsigned source_of(const struct needs *needs, unsigned reg)
@@ -117,17 +143,16 @@ static bool step_operands(struct scanner *scanner, struct cut *cut, const struct
 
 static bool step(struct scanner *scanner, struct cut *cut, const struct insn *leader, const struct insn *follower)
 {
-    const struct liveness *liveness = scanner->liveness;
     struct needs *needs = &cut->needs;
-    if (!liveness)
+    if (!scanner->renames)
         return true;
     bool is_apart = leader->form == follower->form;
     if (is_apart && any_reg(needs->differing))
-        is_apart = !any_reg(may_write(liveness, leader) & (needs->differing | sources(needs))) &&
-                   !any_reg(live_before(liveness, leader, NO_REGS) & needs->differing);
+        is_apart = !any_reg(written_by(scanner, leader) & (needs->differing | sources(needs))) &&
+                   !any_reg(read_before(scanner, leader, NO_REGS) & needs->differing);
     if (!is_apart)
         return step_operands(scanner, cut, leader, follower);
-    needs->live = live_before(liveness, leader, needs->live);
+    needs->live = read_before(scanner, leader, needs->live);
     return true;
 }
 

@@ -28,13 +28,17 @@ struct cut {
 
 struct scanner {
     struct program *prog;
-    const struct liveness *liveness; /* If null, instructions must be equal. */
+    const struct liveness *liveness; /* If null, a call or an exception may read and write any register. */
+    bool renames;                    /* If not, instructions must be equal. */
     bool takes_calls;
     u32_vec shapes; /* By form. */
 };
 
 /* Takes in the last instructions, as many as fill more than `bytes`. Returns 0 if they cannot be shared. */
 u32 end_key(struct scanner *scanner, const struct end *end, unsigned bytes);
+
+/* Leaves out of `live` what the block overwrites at once. */
+regset narrow_live(const struct scanner *scanner, const struct block *block, regset live);
 
 /* The cut that saves most, when `live` is read after both ends. */
 struct cut scan_ends(struct scanner *scanner, const struct end *leader, const struct end *follower, regset live);

@@ -14,6 +14,7 @@
  * returns and tail calls of a function are treated as the predecessors of one more join, and last those of the whole
  * program. */
 #include "analysis/graph.h"
+#include "ir/slices.h"
 #include "passes/pass.h"
 #include "passes/sink/scan.h"
 #include "passes/tidy.h"
@@ -33,14 +34,19 @@ struct follower {
     struct cut cut;
 };
 
+typedef vec(struct end) end_vec;
+
 struct sinker {
     struct pass_run *run;
     struct program *prog;
     struct scanner scanner;
     u32 jump, jump_size;
 
+    u32 *previous; /* By block. */
+    end_vec *by_slice;
+
     struct function *function;
-    vec(struct end) ends;
+    end_vec ends;
     vec(struct join) joins;
     vec(struct follower) followers;
     struct emitter out;
@@ -109,7 +115,6 @@ static void follow(struct sinker *s, const struct follower *follower, struct blo
     for_each_reg(reg, needs->differing)
         emit(&s->out, s->prog->arch->semantics->move(s->prog, reg, needs->source[reg]), 0);
     leave_for(s, block, index, tail);
-    tail->heat += block->heat;
     block->function->disturbed |= follower->cut.renamed;
     push(&s->ends, (struct end){ .block = block, .count = block->count - 1 });
 }
@@ -120,13 +125,19 @@ static void sink_followers(struct sinker *s, struct end leader)
     for (u32 i = leader.count - last_of(&s->followers).cut.rows; i < leader.count; i++)
         leader.block->insns[i].origin = 0;
 
+    float heat = 0; /* Of the followers that pass through the next tail. */
+    for_each(follower, &s->followers)
+        heat += follower->end.block->heat;
+
     struct block *tail = nullptr;
     for_each(follower, &s->followers) {
         if (!tail || follower->cut.rows != follower[-1].cut.rows) {
             u32 index = leader.count - follower->cut.rows;
             tail = index ? split_block(s->prog, leader.block, index) : leader.block;
+            tail->heat += MAX(heat, 0);
             push(&s->joins, (struct join){ .block = tail, .live = follower->cut.needs.live, .first = s->ends.count });
         }
+        heat -= follower->end.block->heat;
         follow(s, follower, tail);
         last_of(&s->joins).count++;
     }
@@ -149,6 +160,8 @@ static void sink_group(struct sinker *s, struct join *join, u32 first, u32 count
     struct end leader = take_leader(s, join, first, count);
     bool moves = join->block && has_jump(&leader) && has_room_before(s, join);
     bool adds_jump = !join->block || (has_jump(&leader) && !moves);
+    if (join->block && s->scanner.renames)
+        join->live = narrow_live(&s->scanner, join->block, join->live);
     struct join rest = *join;
     rest.first = first;
     rest.count = 0;
@@ -200,83 +213,121 @@ static bool is_exit(const struct program *prog, const struct block *block)
     const struct insn *last = last_insn(block);
     if (!last || block->is_data || block->is_dead_end)
         return last && !block->is_data;
+    if (!gist_of(prog, last).is_terminator)
+        return false;
     const struct block *to = branch_target(prog, last);
-    return is_terminator(form_of(prog, last)) && (to ? to->function != block->function : !last->target);
+    return to ? to->function != block->function : !last->target;
 }
 
-/* Adds the block's end, keyed by its only successor, or by 0 if it is an exit. */
-static void add_end(struct sinker *s, struct block *block)
+/* The block's end, keyed by its only successor, or by 0 if it is an exit. It has no block if it is neither. */
+static struct end end_of(const struct program *prog, struct block *block)
 {
     const struct insn *last = last_insn(block);
     if (!last || block->is_data)
-        return;
-    const struct form *form = form_of(s->prog, last);
-    if (is_exit(s->prog, block))
-        push(&s->ends, (struct end){ block, block->count, 0 });
-    else if (!ends_block(form) && block->next)
-        push(&s->ends, (struct end){ block, block->count, block->next->id });
-    else if (form->kind == INSN_JUMP && !form->flags && block->count > 1 && branch_target(s->prog, last))
-        push(&s->ends, (struct end){ block, block->count - 1, last->target });
+        return (struct end){};
+    if (is_exit(prog, block))
+        return (struct end){ block, block->count, 0 };
+    struct gist gist = gist_of(prog, last);
+    if (gist.kind == INSN_JUMP && !gist.flags && block->count > 1 && branch_target_id(prog, last))
+        return (struct end){ block, block->count - 1, last->target };
+    bool ends = gist.kind == INSN_JUMP || gist.kind == INSN_JUMP_INDIRECT || gist.kind == INSN_RETURN;
+    return !ends && block->next ? (struct end){ block, block->count, block->next->id } : (struct end){};
 }
 
-static void add_joins(struct sinker *s, struct block *const *previous)
+/* Lists, function by function, the ends that have another with the same key, in the order of their keys. */
+static void find_ends(void *context, const struct slice *slice)
+{
+    struct sinker *s = context;
+    end_vec ends = {}, shared = {};
+    for_each_function_in(function, slice) {
+        ends.count = 0;
+        for (struct block *block = function->first; block && !function->rigid; block = block->next) {
+            struct end end = end_of(s->prog, block);
+            if (end.block)
+                push(&ends, end);
+            if (block->next)
+                s->previous[block->next->id] = block->id;
+        }
+        sort(&ends, compare_ends);
+        for_each(end, &ends)
+            if ((end > ends.at && end[-1].key == end->key) || (end < &last_of(&ends) && end[1].key == end->key))
+                push(&shared, *end);
+    }
+    s->by_slice[slice->index] = shared;
+    free(ends.at);
+}
+
+static void add_joins(struct sinker *s)
 {
     const struct liveness *liveness = s->scanner.liveness;
-    sort(&s->ends, compare_ends);
     for (u32 first = 0, next; first < s->ends.count; first = next) {
         u32 id = s->ends.at[first].key;
         struct join join = { .block = s->prog->blocks.at[id], .first = first };
         for (next = first; next < s->ends.count && s->ends.at[next].key == id; next++)
-            join.live |= live_out(liveness, s->ends.at[next].block);
+            join.live |= liveness ? live_out(liveness, s->ends.at[next].block) : ALL_REGS;
         join.count = next - first;
-        join.before = s->function->has_tables ? nullptr : previous[id];
+        join.before = s->function->has_tables ? nullptr : s->prog->blocks.at[s->previous[id]];
         push(&s->joins, join);
     }
 }
 
-static void sink_within(struct sinker *s, struct function *function, struct block **previous)
+static void sink_within(struct sinker *s)
 {
-    s->function = function;
-    for_each_block(block, function) {
-        add_end(s, block);
-        if (block->next)
-            previous[block->next->id] = block;
+    u32 slices = slice_limit(s->prog);
+    s->previous = allocate(s->prog->blocks.count, sizeof *s->previous);
+    s->by_slice = allocate(slices, sizeof *s->by_slice);
+    for_each_slice(s->prog, find_ends, s);
+    for (const end_vec *ends = s->by_slice; ends < s->by_slice + slices; ends++) {
+        for_each(end, ends) {
+            s->function = end->block->function;
+            push(&s->ends, *end);
+            if (end == &last_of(ends) || end[1].block->function != s->function) {
+                add_joins(s);
+                sink_joins(s);
+            }
+        }
+        free(ends->at);
     }
-    add_joins(s, previous);
-    sink_joins(s);
+    free(s->previous);
+    free(s->by_slice);
+}
+
+static bool may_share_exit(const void *prog, const struct block *block)
+{
+    return is_exit(prog, block) && !block->function->rigid;
 }
 
 static void sink_between(struct sinker *s)
 {
+    block_vec exits = blocks_where(s->prog, may_share_exit, s->prog);
     s->function = nullptr;
-    s->scanner.liveness = nullptr;
+    s->scanner.renames = false;
     s->scanner.takes_calls = s->run->smallest;
-    for_each_function(function, s->prog)
-        for (struct block *block = function->first; block && !function->rigid; block = block->next)
-            if (is_exit(s->prog, block))
-                push(&s->ends, (struct end){ .block = block, .count = block->count });
+    for_each(block, &exits)
+        push(&s->ends, (struct end){ .block = *block, .count = (*block)->count });
+    free(exits.at);
     push(&s->joins, (struct join){ .count = s->ends.count });
     sink_joins(s);
 }
 
+/* Liveness and tidying take three times as long as the rest, for a few bytes in 10,000. So -Os uses only the liveness
+ * that the pass before has left, and leaves the jumps to jumps to a later `relax`. */
 void sink(struct pass_run *run)
 {
     struct program *prog = run->prog;
-    struct block **previous = allocate(prog->blocks.count, sizeof(struct block *));
+    const struct liveness *liveness = run->smallest ? shared_liveness(run) : run->liveness;
     struct sinker s = { .run = run,
                         .prog = prog,
-                        .scanner = { .prog = prog, .liveness = shared_liveness(run), .takes_calls = true },
+                        .scanner = { prog, liveness, .renames = true, .takes_calls = true },
                         .jump = prog->arch->make(prog, INSN_JUMP),
                         .out.prog = prog };
     s.jump_size = prog->forms.at[s.jump].size;
-    for_each_function(function, prog)
-        if (!function->rigid && function->first->next)
-            sink_within(&s, function, previous);
+    sink_within(&s);
     drop_liveness(run);
     sink_between(&s);
-    tidy_branches(prog);
+    if (run->smallest || run->is_last)
+        tidy_branches(prog);
 
-    free(previous);
     free(s.scanner.shapes.at);
     free(s.ends.at);
     free(s.joins.at);
