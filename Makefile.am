@@ -7,6 +7,8 @@ ARFLAGS = cr
 LDADD = libpleat.a $(DEPS_LIBS)
 
 bin_PROGRAMS = pleat
+# Else each job's process would look up the same symbols again.
+pleat_LDFLAGS = -Wl,-z,now
 noinst_LIBRARIES = libpleat.a
 
 # The included files add to these.

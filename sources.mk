@@ -187,8 +187,6 @@ libpleat_a_SOURCES = \
     src/ir/strike.h \
     src/ir/unwind.h \
     src/ir/verify.c \
-    src/jobs.c \
-    src/jobs.h \
     src/layout/absolute.c \
     src/layout/code.c \
     src/layout/encode.c \
@@ -341,6 +339,8 @@ libpleat_a_SOURCES = \
     src/support/file.h \
     src/support/intern.c \
     src/support/intern.h \
+    src/support/jobs.c \
+    src/support/jobs.h \
     src/support/memory.c \
     src/support/memory.h \
     src/support/output.c \

@@ -83,6 +83,7 @@ struct arch {
     /* Unwinding. */
     bool has_wide_type_pointers; /* Some linkers accept no others in an object's exception tables. */
     const struct row *entry_row;
+    regset presumed_lost; /* A debugger does not look for these in a caller, unless the CIE says that they are kept. */
     u8 (*column_register)(u32 column); /* NO_REG for one that we do not track. */
 
     /* Encoding. */

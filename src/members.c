@@ -1,13 +1,13 @@
-/* Each member has a process to itself, as each file has, so nothing is left over from one to the next. */
+/* Shrinks the members of an archive, each in a job of its own. */
 #include "members.h"
 
 #include "elf/archive.h"
 #include "support/diag.h"
 #include "support/file.h"
+#include "support/jobs.h"
 #include "support/progress.h"
 
 #include <ar.h>
-#include <errno.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -15,7 +15,9 @@ struct library {
     const struct input *input;
     const struct options *options;
     shrinker *shrink;
-    int tallies; /* A memory file, to which each member adds its own. */
+    member_vec members;
+    struct jobs *jobs;
+    tally_vec *tallies;
 };
 
 bool is_archive(int descriptor)
@@ -26,52 +28,66 @@ bool is_archive(int descriptor)
     return memcmp(magic, ARMAG, SARMAG) == 0;
 }
 
-/* Leaves `output` empty if the member stays as it is. */
-[[noreturn]] static void shrink_alone(const struct library *library, Elf *member, const char *name, int output)
+static struct input extract(const struct library *library, const struct member *member)
 {
     char *path;
-    size_t size;
-    const char *bytes = elf_rawfile(member, &size);
-    if (asprintf(&path, "%s(%s)", library->input->path, name) < 0)
+    u8 *bytes = allocate(member->size, 1);
+    if (asprintf(&path, "%s(%s)", library->input->path, member->name) < 0)
         give_up("out of memory; free some");
+    if (pread(library->input->descriptor, bytes, member->size, (off_t)member->offset) != (ssize_t)member->size)
+        give_up("changed while pleat was reading it; run pleat after the step that writes it");
     struct input input = { path, new_memory_file(), library->input->status };
-    append_bytes(input.descriptor, bytes, size);
-    set_subject(path);
-
-    static struct outcome outcome;
-    jmp_buf refused;
-    if (!setjmp(refused)) {
-        catch_refusals(&refused);
-        int contents = library->shrink(&input, library->options, &outcome);
-        if (contents != input.descriptor) {
-            append_file(output, contents);
-            append_bytes(library->tallies, outcome.tallies.at, outcome.tallies.count * sizeof(struct tally));
-        }
-    }
-    fflush(nullptr);
-    _exit(EXIT_SUCCESS);
+    append_bytes(input.descriptor, bytes, member->size);
+    free(bytes);
+    return input;
 }
 
-static int shrink_member(Elf *member, const char *name, const void *library)
+/* The result is the new contents, the tallies and their count; or nothing, if the member stays as it is. */
+static void shrink_in_job(const void *context, u32 index, int result)
 {
-    int output = new_memory_file(), status;
+    static struct outcome outcome;
+    const struct library *library = context;
+    struct input input = extract(library, &library->members.at[index]);
+    set_subject(input.path);
+    jmp_buf refused;
+    if (setjmp(refused))
+        return;
+    catch_refusals(&refused);
+    int contents = library->shrink(&input, library->options, &outcome);
+    if (contents == input.descriptor)
+        return;
+    append_file(result, contents);
+    append_bytes(result, outcome.tallies.at, outcome.tallies.count * sizeof(struct tally));
+    append_bytes(result, &outcome.tallies.count, sizeof outcome.tallies.count);
+}
+
+static void cut_off_end(int file, void *bytes, size_t size)
+{
+    off_t rest = (off_t)(size_of_file(file) - size);
+    if (pread(file, bytes, size, rest) != (ssize_t)size || ftruncate(file, rest) != 0)
+        abort();
+}
+
+static int take_member(Elf *, const char *name, const void *context)
+{
+    const struct library *library = context;
     set_progress("%s", name);
-    fflush(nullptr);
-    pid_t child = fork();
-    if (!child)
-        shrink_alone(library, member, name, output);
-    pid_t ended = child;
-    while (child > 0 && (ended = waitpid(child, &status, 0)) < 0 && errno == EINTR)
-        continue;
-    if (ended < 0 || status)
+    struct job job = take_job(library->jobs);
+    if (job.status)
         give_up("cannot shrink its member %s: %s; leave it as it is", name,
-                ended < 0             ? strerror(errno)
-                : WIFSIGNALED(status) ? strsignal(WTERMSIG(status))
-                                      : "see above");
-    if (size_of_file(output))
-        return output;
-    close(output);
-    return -1;
+                WIFSIGNALED(job.status) ? strsignal(WTERMSIG(job.status)) : "see above");
+    if (!size_of_file(job.result)) {
+        close(job.result);
+        return -1;
+    }
+    u32 count;
+    cut_off_end(job.result, &count, sizeof count);
+    struct tally *tallies = allocate(count, sizeof *tallies);
+    cut_off_end(job.result, tallies, count * sizeof *tallies);
+    for (u32 i = 0; i < count; i++)
+        add_tally(library->tallies, &tallies[i]);
+    free(tallies);
+    return job.result;
 }
 
 int shrink_members(const struct input *input, const struct options *options, struct outcome *outcome, shrinker *shrink)
@@ -80,12 +96,12 @@ int shrink_members(const struct input *input, const struct options *options, str
         give_up("an archive has no addresses to map; use --map on the program that it is linked into");
     if (options->profile)
         give_up("a profile describes a linked file; use --profile on the program that this archive is linked into");
-    struct library library = { input, options, shrink, new_memory_file() };
     elf_version(EV_CURRENT);
-    int contents = rewrite_archive(input->descriptor, shrink_member, &library);
-    struct tally tally;
-    for (off_t at = 0; pread(library.tallies, &tally, sizeof tally, at) == sizeof tally; at += sizeof tally)
-        add_tally(&outcome->tallies, &tally);
-    close(library.tallies);
+    struct library library = { input, options, shrink, list_elf_members(input->descriptor), .tallies = &outcome->tallies };
+    library.jobs = &(struct jobs){ library.members.count, options->jobs, shrink_in_job, .context = &library };
+    int contents = rewrite_archive(input->descriptor, take_member, &library);
+    for_each(member, &library.members)
+        free(member->name);
+    free(library.members.at);
     return contents;
 }

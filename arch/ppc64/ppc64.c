@@ -49,6 +49,7 @@ static struct arch ppc64 = {
 
     .has_wide_type_pointers = true,
     .entry_row = &(const struct row){ .cfa_column = PPC_SP, .return_column = LINK_COLUMN },
+    .presumed_lost = { REGS(0, 0) | REGS(3, 12), 0 },
     .column_register = column_register,
 
     .insn_alignment = 4,

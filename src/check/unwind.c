@@ -1,5 +1,6 @@
 /* The unwind and exception tables: each instruction has the row that it carried, and meets the same handlers. */
 #include "check/checker.h"
+#include "elf/debug_sections.h"
 #include "unwind/read.h"
 
 #include <dwarf.h>
@@ -12,6 +13,7 @@ struct unwinder {
     change_vec rows, regions;
     u32 row, region;   /* Indices in those. */
     u32_vec equal_row; /* By the id of a row that was read, that of the one which it was found to be. */
+    bool has_eh_frame, has_debug_frame;
 };
 
 static bool same_expression(const struct checker *c, u64 meant, u64 found)
@@ -22,11 +24,13 @@ static bool same_expression(const struct checker *c, u64 meant, u64 found)
     return a->size == b->size && memcmp(a->key, b->key, a->size) == 0;
 }
 
-static bool same_row(const struct checker *c, const struct row *a, const struct row *b)
+static bool same_row(const struct unwinder *u, const struct row *a, const struct row *b)
 {
+    const struct checker *c = u->c;
+    u8 lost_traits = (a->traits ^ b->traits) & ~(u->has_eh_frame ? 0 : TRAIT_FOR_DEBUGGER);
     if (!same_expression(c, a->cfa_expression, b->cfa_expression) ||
         (!a->cfa_expression && (a->cfa_column != b->cfa_column || a->cfa_offset != b->cfa_offset)) ||
-        a->args_size != b->args_size || a->return_column != b->return_column || a->traits != b->traits ||
+        a->args_size != b->args_size || a->return_column != b->return_column || lost_traits ||
         a->is_signed != b->is_signed || a->rule_count != b->rule_count)
         return false;
     for (u32 i = 0; i < a->rule_count; i++) {
@@ -109,9 +113,15 @@ static void check_row(struct unwinder *u, u32 meant, u64 start, u64 end)
 {
     const struct checker *c = u->c;
     u32 found = end <= u->end ? id_for(&u->rows, &u->row, start, end) : 0;
-    if (!found || (u->equal_row.at[found] != meant && !same_row(c, row_of(c->prog, meant), row_of(&c->written, found))))
+    if (!found || (u->equal_row.at[found] != meant && !same_row(u, row_of(c->prog, meant), row_of(&c->written, found))))
         fault(c, start, "an instruction has the wrong unwind rules");
     u->equal_row.at[found] = meant;
+}
+
+/* A row from .debug_frame is stripped with that section. */
+static bool is_written(const struct unwinder *u, u32 row)
+{
+    return row && (u->has_debug_frame || (u->has_eh_frame && !(row_of(u->c->prog, row)->traits & TRAIT_FOR_DEBUGGER)));
 }
 
 static void check_block(struct unwinder *u, const struct block *block)
@@ -122,17 +132,23 @@ static void check_block(struct unwinder *u, const struct block *block)
         const struct form *form = form_of(c->prog, insn);
         u64 start = end;
         end += form->size;
-        if (seek(u, start) != (insn->row != 0))
+        bool has_row = is_written(u, insn->row);
+        if (seek(u, start) != has_row)
             fault(c, start,
-                  insn->row ? "an instruction has lost its unwind data"
+                  has_row ? "an instruction has lost its unwind data"
                             : "an instruction has unwind data that is not its own");
-        if (!insn->row)
+        if (!has_row)
             continue;
         check_row(u, insn->row, start, end);
         if ((insn->region || u->regions.at->id) && may_throw(c->prog, form) &&
             !same_region(c, insn->region, id_for(&u->regions, &u->region, start, end), start))
             fault(c, start, "an exception would meet the wrong handler");
     }
+}
+
+static bool is_indexed(const struct unwinder *u, const struct fde *fde)
+{
+    return !(row_of(&u->c->written, u->frames.cies.at[fde->cie].first_row)->traits & TRAIT_FOR_DEBUGGER);
 }
 
 /* The unwinder searches this table, and never sees an FDE that it lacks. */
@@ -142,12 +158,16 @@ static void check_index(const struct unwinder *u, const Elf64_Phdr *segment)
     const struct checker *c = u->c;
     const struct section *frames = section_with_role(&c->written.elf, SECTION_FRAMES);
     const u8 usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4, DW_EH_PE_datarel | DW_EH_PE_sdata4 };
-    u64 base = segment->p_vaddr, entry = base + HEADER_SIZE;
+    u64 base = segment->p_vaddr, entry = base + HEADER_SIZE, count = 0;
+    for_each(fde, &u->frames.fdes)
+        count += is_indexed(u, fde);
     if (memcmp(loaded_bytes(c, base, HEADER_SIZE, 0), usual, sizeof usual) != 0 ||
         base + 4 + sign_extend(loaded_uint(c, base + 4, 4), 32) != frames->in.sh_addr ||
-        loaded_uint(c, base + 8, 4) != u->frames.fdes.count)
+        loaded_uint(c, base + 8, 4) != count)
         fault(c, base, "the index of the unwind data has a wrong header");
     for_each(fde, &u->frames.fdes) {
+        if (!is_indexed(u, fde))
+            continue;
         u64 record = base + sign_extend(loaded_uint(c, entry + 4, 4), 32);
         u64 record_end = frames->in.sh_addr + (fde->program.end - frames->bytes);
         if (base + sign_extend(loaded_uint(c, entry, 4), 32) != fde->start ||
@@ -159,7 +179,8 @@ static void check_index(const struct unwinder *u, const Elf64_Phdr *segment)
 
 void check_unwinding(struct checker *c)
 {
-    struct unwinder u = { .c = c };
+    struct unwinder u = { c, .has_eh_frame = section_with_role(&c->written.elf, SECTION_FRAMES),
+                          .has_debug_frame = debug_section(&c->written.elf, ".debug_frame") };
     read_frames(&c->written, &u.frames);
     u.next = u.frames.fdes.at;
     for_each_function(function, c->prog) {
@@ -170,7 +191,7 @@ void check_unwinding(struct checker *c)
     }
     c->function = nullptr;
     const Elf64_Phdr *index = segment_of_type(&c->written.elf, PT_GNU_EH_FRAME);
-    if (index && index->p_memsz && u.frames.fdes.count)
+    if (index && index->p_memsz && u.has_eh_frame && u.frames.fdes.count)
         check_index(&u, index);
 
     for_each(table, &c->written.handler_tables)

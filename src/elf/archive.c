@@ -4,7 +4,6 @@
 
 #include "support/diag.h"
 #include "support/file.h"
-#include "support/vec.h"
 
 #include <ar.h>
 #include <inttypes.h>
@@ -75,6 +74,38 @@ static void repoint_index(const struct copier *copier)
     free(offsets);
 }
 
+static Elf *open_member(int descriptor, Elf *archive, u64 offset)
+{
+    size_t size;
+    const char *image = elf_rawfile(archive, &size);
+    Elf *member = elf_rand(archive, offset) ? elf_begin(descriptor, ELF_C_READ_MMAP_PRIVATE, archive) : nullptr;
+    const Elf_Arhdr *header = elf_getarhdr(member);
+    /* libelf shortens a member that runs past the end, so ask the header. */
+    if (!header || header->ar_size != strtoll(((struct ar_hdr *)(image + offset))->ar_size, nullptr, 10) ||
+        header->ar_size < 0 || offset + sizeof(struct ar_hdr) + header->ar_size > size)
+        damaged();
+    if (has_prefix(header->ar_rawname, "#1/") || has_prefix(header->ar_rawname, "__.SYMDEF"))
+        refuse("an archive in the BSD format; make it with GNU ar, or llvm-ar --format=gnu");
+    return member;
+}
+
+member_vec list_elf_members(int descriptor)
+{
+    Elf *archive = elf_begin(descriptor, ELF_C_READ_MMAP_PRIVATE, nullptr);
+    member_vec members = {};
+    for (u64 offset = SARMAG, end = size_of_file(descriptor); offset < end;) {
+        Elf *member = open_member(descriptor, archive, offset);
+        const Elf_Arhdr *header = elf_getarhdr(member);
+        offset += sizeof(struct ar_hdr);
+        if (elf_kind(member) == ELF_K_ELF)
+            push(&members, (struct member){ strdup(header->ar_name), offset, header->ar_size });
+        offset = align_up(offset + header->ar_size, 2);
+        elf_end(member);
+    }
+    elf_end(archive);
+    return members;
+}
+
 int rewrite_archive(int descriptor, member_rewriter *rewrite, const void *context)
 {
     Elf *archive = elf_begin(descriptor, ELF_C_READ_MMAP_PRIVATE, nullptr);
@@ -83,16 +114,9 @@ int rewrite_archive(int descriptor, member_rewriter *rewrite, const void *contex
     append_bytes(copier.output, ARMAG, SARMAG);
 
     for (u64 offset = SARMAG; offset < copier.size;) {
-        Elf *member = elf_rand(archive, offset) ? elf_begin(descriptor, ELF_C_READ_MMAP_PRIVATE, archive) : nullptr;
+        Elf *member = open_member(descriptor, archive, offset);
         const Elf_Arhdr *header = elf_getarhdr(member);
-        u64 start = offset + sizeof(struct ar_hdr);
-        /* libelf shortens a member that runs past the end, so ask the header. */
-        if (!header || header->ar_size != strtoll(((struct ar_hdr *)(copier.image + offset))->ar_size, nullptr, 10) ||
-            header->ar_size < 0 || start + header->ar_size > copier.size)
-            damaged();
-        u64 size = header->ar_size;
-        if (strncmp(header->ar_rawname, "#1/", 3) == 0 || strncmp(header->ar_rawname, "__.SYMDEF", 9) == 0)
-            refuse("an archive in the BSD format; make it with GNU ar, or llvm-ar --format=gnu");
+        u64 start = offset + sizeof(struct ar_hdr), size = header->ar_size;
         if (offset == SARMAG && (strcmp(header->ar_name, "/") == 0 || strcmp(header->ar_name, "/SYM64/") == 0)) {
             copier.index = copier.image + start;
             copier.index_size = size;

@@ -1,5 +1,7 @@
 #include "ir/history.h"
 
+#include "arch.h"
+
 const struct replaced *replaced_by(const struct program *prog, u32 origin)
 {
     u32 id = prog->history ? find_interned(&prog->history->replacers, &origin, sizeof origin) : 0;
@@ -104,4 +106,22 @@ void note_replaced(const struct emitter *replacement, const struct block *block,
         intern(&prog->history->lenders, &replacement->model.origin, sizeof replacement->model.origin);
     if (by && count && !is_same)
         note_extent(prog, by, insns, count);
+}
+
+void note_expansion(const struct program *prog, const struct insn *insns, u32 count)
+{
+    struct history *history = prog->history;
+    for (const struct insn *insn = insns; history && insn < insns + count; insn++) {
+        u32 id = intern(&history->expansions, &insn->origin, sizeof insn->origin);
+        extend(&history->expanded_writes, id);
+        regset *written = &history->expanded_writes.at[id - 1];
+        const struct form *form = form_of(prog, insn);
+        *written = is_call(form) ? *written & ~prog->arch->results : *written | form->writes;
+    }
+}
+
+regset written_by_expansion(const struct program *prog, u32 origin)
+{
+    u32 id = find_interned(&prog->history->expansions, &origin, sizeof origin);
+    return id ? prog->history->expanded_writes.at[id - 1] : NO_REGS;
 }

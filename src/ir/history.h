@@ -25,6 +25,8 @@ struct history {
     vec(struct replaced) replaced;      /* By id in `replacers`, less one. */
     struct interner sites;              /* The origin and the target of calls to shared code. */
     vec(struct past_insns) shared;
+    struct interner expansions; /* The origins of calls that a copy of the callee has replaced, */
+    vec(regset) expanded_writes; /* and the registers that it writes. */
 
     /* Only for debug information. */
     struct sketches *input;                    /* See dwarf/whereabouts. */
@@ -40,3 +42,8 @@ const struct replaced *replaced_by(const struct program *prog, u32 origin);
 /* For a call to shared code, the instructions that it took the place of. Empty for anything else. */
 struct past_insns shared_by(const struct program *prog, const struct insn *call);
 struct past_insn past_insn(const struct program *prog, const struct insn *insn);
+
+/* Notes that these instructions, which have a call's origin, do what its callee did. A compiler's outlined fragment
+ * may set any register for its caller. */
+void note_expansion(const struct program *prog, const struct insn *insns, u32 count);
+regset written_by_expansion(const struct program *prog, u32 origin);

@@ -33,3 +33,6 @@ bool has_usual_offsets(const struct row *row);
 
 void write_row_change(struct buffer *out, const struct program *prog, struct cfi_style style, const struct row *from,
                       const struct row *to);
+
+/* For a CIE: says that a callee keeps the registers in which callers of shared code hold their return addresses. */
+void write_kept_registers(struct buffer *out, const struct program *prog);

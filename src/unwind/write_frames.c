@@ -43,6 +43,7 @@ void write_first_row(struct buffer *out, const struct program *prog, i64 data_fa
     static const struct row undefined = { .cfa_expression = UINT32_MAX };
     const struct row *first = prog->arch->entry_row;
     write_row_change(out, prog, (struct cfi_style){ first, data_factor }, &undefined, first);
+    write_kept_registers(out, prog);
 }
 
 i64 data_factor_for(const struct program *prog, const struct stretch *stretch)

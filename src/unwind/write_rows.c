@@ -121,3 +121,15 @@ u32 row_change_size(const struct program *prog, u32 from, u32 to)
     free(scratch.at);
     return ADVANCE_SIZE + scratch.count;
 }
+
+void write_kept_registers(struct buffer *out, const struct program *prog)
+{
+    regset left = prog->arch->presumed_lost;
+    for (u32 id = 1; id <= prog->rows.entries.count && any_reg(left); id++) {
+        struct rule rule = rule_of(row_of(prog, id), row_of(prog, id)->return_column);
+        unsigned reg = rule.kind == RULE_REGISTER ? prog->arch->column_register(rule.value) : NO_REG;
+        if (has_reg(left, reg))
+            write_op(out, DW_CFA_same_value, rule.value);
+        left &= ~reg_bit(reg);
+    }
+}

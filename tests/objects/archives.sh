@@ -17,6 +17,11 @@ cxx -c main.cc -o main.o
 optimize -Oz --report=report.json before.a -o after.a
 report '.after.code < .before.code and any(.passes[]; .changes > 0)'
 [ "$("$triple-ar" t after.a)" = "$("$triple-ar" t before.a)" ]
+for jobs in 1 3; do
+    optimize -Oz -j $jobs --report=again.json before.a -o again.a
+    cmp after.a again.a
+    cmp report.json again.json
+done
 "$triple-ar" p after.a data.o | cmp - data.o
 "$triple-ar" p after.a notes.txt | cmp - notes.txt
 "$triple-ar" d before.a notes.txt

@@ -111,11 +111,13 @@ static void add_output_insn(struct comparison *c, const struct insn *insn, regse
 
 static void add_input_insn(struct comparison *c, const struct point *point)
 {
-    regset results = add_stack_effect(c->prog->arch, &c->input, &c->prog->forms.at[point->form]);
+    const struct form *form = &c->prog->forms.at[point->form];
+    regset results = add_stack_effect(c->prog->arch, &c->input, form);
     regset kept = results & point->kept;
     for_each_reg(reg, kept)
         push(&c->input.effects, (struct effect){ EFFECT_DEFINE, reg, reg, .origin = point->origin });
-    add_spoil(&c->input, results & ~kept);
+    regset expanded = is_call(form) ? written_by_expansion(c->prog, point->origin) : NO_REGS;
+    add_spoil(&c->input, (results & ~kept) | expanded);
 }
 
 /* Returns false if the mark is an instruction. */

@@ -15,6 +15,7 @@
 #include "analysis/reachable.h"
 #include "analysis/stack_arguments.h"
 #include "ir/slices.h"
+#include "ir/history.h"
 #include "layout/layout.h"
 #include "passes/tidy.h"
 #include "support/bitset.h"
@@ -242,6 +243,7 @@ static void expand_block(struct expander *e, struct block *block)
             size_of_insns(e->prog, insns->at + start, insns->count - start) - size_of_insns(e->prog, site, replaced);
         if (replaced && growth <= e->budget && (!is_measured || growth <= e->room.slack) &&
             may_change(e->run, "expanded")) {
+            note_expansion(e->prog, insns->at + start, insns->count - start);
             set_bit(e->was_copied, site[replaced / 2].target);
             e->budget -= growth;
             e->room.slack -= is_measured ? MAX(growth, 0) : 0;
