@@ -97,7 +97,8 @@ int shrink_members(const struct input *input, const struct options *options, str
     if (options->profile)
         give_up("a profile describes a linked file; use --profile on the program that this archive is linked into");
     elf_version(EV_CURRENT);
-    struct library library = { input, options, shrink, list_elf_members(input->descriptor), .tallies = &outcome->tallies };
+    struct library library = { input, options, shrink, list_elf_members(input->descriptor),
+                               .tallies = &outcome->tallies };
     library.jobs = &(struct jobs){ library.members.count, options->jobs, shrink_in_job, .context = &library };
     int contents = rewrite_archive(input->descriptor, take_member, &library);
     for_each(member, &library.members)

@@ -136,7 +136,7 @@ static void check_block(struct unwinder *u, const struct block *block)
         if (seek(u, start) != has_row)
             fault(c, start,
                   has_row ? "an instruction has lost its unwind data"
-                            : "an instruction has unwind data that is not its own");
+                          : "an instruction has unwind data that is not its own");
         if (!has_row)
             continue;
         check_row(u, insn->row, start, end);

@@ -2,6 +2,7 @@
  * offsets in the symbol index, change. */
 #include "elf/archive.h"
 
+#include "elf/file.h"
 #include "support/diag.h"
 #include "support/file.h"
 

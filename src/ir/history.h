@@ -25,7 +25,7 @@ struct history {
     vec(struct replaced) replaced;      /* By id in `replacers`, less one. */
     struct interner sites;              /* The origin and the target of calls to shared code. */
     vec(struct past_insns) shared;
-    struct interner expansions; /* The origins of calls that a copy of the callee has replaced, */
+    struct interner expansions;  /* The origins of calls that a copy of the callee has replaced, */
     vec(regset) expanded_writes; /* and the registers that it writes. */
 
     /* Only for debug information. */
