@@ -29,6 +29,9 @@ static struct block *line_end(const struct line *line)
 /* All but its last instruction. */
 static bool run_line(const struct finder *f, struct machine *m, const struct line *line, u32 index)
 {
+    for (u32 i = 0; i < line->count; i++)
+        for_each_insn(insn, line->blocks[i])
+            m->wanted |= form_of(f->prog, insn)->writes;
     for (u32 i = 0; i < line->count; i++, index = 0) {
         const struct block *block = line->blocks[i];
         forget_dead(m, live_in(f->liveness, block));

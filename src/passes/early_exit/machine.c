@@ -75,7 +75,8 @@ static unsigned find_place(struct machine *m, unsigned reg, bool is_read_too)
         m->spare &= ~reg_bit(place);
         return place;
     }
-    place = first_reg(m->spare & ~held(m, NO_REG) & ~m->frame_writes & ~m->frame_reads);
+    regset vacant = m->spare & ~held(m, NO_REG) & ~m->frame_writes & ~m->frame_reads;
+    place = first_reg(any_reg(vacant & ~m->wanted) ? vacant & ~m->wanted : vacant);
     m->spare &= ~reg_bit(place);
     if (place != NO_REG && !has_reg(m->displaced, place))
         set_place(m, place, NO_REG);

@@ -19,6 +19,7 @@ struct machine {
 
     regset untouchable; /* Keep the caller's values, since no frame saves them. */
     regset spare;       /* Dead, and free to write. */
+    regset wanted;      /* The code at hand writes these, so another spare one is better. */
     regset frame_reads, frame_writes;
     regset renamed;
 

@@ -39,6 +39,9 @@ static bool has_dead(const void *context, const struct block *block)
     const struct propagation *p = context;
     if (block->function->rigid || block->is_data)
         return false;
+    if (block == block->function->first)
+        for_each_block(each, block->function)
+            prefetch_liveness(p->liveness, each);
     regset live = live_out(p->liveness, block);
     for (u32 i = block->count; i-- > 0; live = live_before(p->liveness, &block->insns[i], live))
         if (is_dead(p, &block->insns[i], live))

@@ -33,8 +33,8 @@ static bool may_know_inputs(const struct translator *t, const struct form *form)
 static u32 add_action(struct translator *t, const struct site *site, u32 output_count, u32 cell)
 {
     struct batch *out = &t->out;
-    struct action action = { site->insn->form,  site->insn->target, t->passages.at[t->node].key,
-                             out->inputs.count, .cell = cell,       .output_count = output_count };
+    struct action action = { site->insn->form, site->insn->target, out->inputs.count, .cell = cell,
+                             .output_count = output_count };
     regset reads = site->form->reads & t->p->followed;
     for_each_reg(reg, reads)
         push(&out->inputs, key_in(t, reg));
@@ -44,6 +44,7 @@ static u32 add_action(struct translator *t, const struct site *site, u32 output_
     for (u32 i = 0; i < output_count; i++)
         action.outputs = draft_key(t) - i;
     push(&out->actions, action);
+    push(&out->steps, (struct draft){ .when = t->passages.at[t->node].key, .to = ANYTHING });
     return action.outputs;
 }
 

@@ -19,7 +19,6 @@ enum {
 struct action {
     u32 form;
     target target;
-    u32 when;    /* The key of its block. */
     u32 inputs;  /* The first, in the list of them. A load from a global has that last. */
     u32 outputs; /* The first; the rest follow. */
     u32 cell;    /* The key of the global that it accesses, if its target is one. */

@@ -94,19 +94,37 @@ static u32 final_key(struct numbering n, u32 key)
     return key < n.first ? key : key + n.shift;
 }
 
-static void join_actions(struct propagation *p, const struct batch *batch, struct numbering n)
+static void join_action(struct propagation *p, const struct batch *batch, struct action action, u32 when,
+                        struct numbering n)
 {
-    u32 first_input = p->inputs.count;
-    for_each(key, &batch->inputs)
-        push(&p->inputs, final_key(n, *key));
-    for_each(draft, &batch->actions) {
-        struct action action = *draft;
-        action.inputs += first_input;
-        action.outputs = final_key(n, action.outputs);
-        add_step(&p->solver, final_key(n, action.when), p->actions.count, p->inputs.at + action.inputs,
-                 action.input_count);
-        push(&p->actions, action);
+    const u32 *inputs = batch->inputs.at;
+    u32 first = p->inputs.count;
+    for (u32 i = action.inputs; i < action.inputs + action.input_count; i++)
+        push(&p->inputs, final_key(n, inputs[i]));
+    action.inputs = first;
+    action.outputs = final_key(n, action.outputs);
+    add_step(&p->solver, when, p->actions.count, p->inputs.at + first, action.input_count);
+    push(&p->actions, action);
+}
+
+/* The solver keeps no copy of what is already overdefined, so it solves as we go. */
+static void join_steps(struct propagation *p, const struct batch *batch, struct numbering n)
+{
+    const struct action *action = batch->actions.at;
+    for_each(step, &batch->steps) {
+        if (step->to == ANYTHING)
+            join_action(p, batch, *action++, final_key(n, step->when), n);
+        else
+            add_copy(&p->solver, final_key(n, step->when), final_key(n, step->from), final_key(n, step->to));
+        solve(&p->solver);
     }
+}
+
+static bool is_lost(const struct solver *solver, const struct chance *chance)
+{
+    if (chance->kind == CHANCE_REPEAT || value_of(solver, chance->key).kind != VALUE_OVERDEFINED)
+        return false;
+    return chance->kind != CHANCE_BRANCH || is_executable(solver, chance->key + 1);
 }
 
 static void join_batch(struct propagation *p, const struct batch *batch, u32 first_key)
@@ -114,17 +132,16 @@ static void join_batch(struct propagation *p, const struct batch *batch, u32 fir
     struct numbering n = { first_key, new_keys(&p->solver, batch->key_count) - first_key };
     for_each(seed, &batch->seeds)
         raise_key(&p->solver, final_key(n, seed->key), seed->value);
-    join_actions(p, batch, n);
-    for_each(copy, &batch->copies)
-        add_copy(&p->solver, final_key(n, copy->when), final_key(n, copy->from), final_key(n, copy->to));
-
+    join_steps(p, batch, n);
     for_each(chance, &batch->chances) {
         chance->key = final_key(n, chance->key);
         chance->previous = final_key(n, chance->previous);
+        if (!is_lost(&p->solver, chance))
+            push(&p->chances, *chance);
     }
-    push_all(&p->chances, &batch->chances);
     for_each(guard, &batch->guards)
-        push(&p->guards, (struct guard){ guard->block, final_key(n, guard->key) });
+        if (!is_executable(&p->solver, final_key(n, guard->key)))
+            push(&p->guards, (struct guard){ guard->block, final_key(n, guard->key) });
     for_each(origin, &batch->wipes) {
         extend(&p->wipes, *origin / 64 + 1);
         set_bit(p->wipes.at, *origin);
@@ -134,7 +151,7 @@ static void join_batch(struct propagation *p, const struct batch *batch, u32 fir
 static void free_batch(struct batch *batch)
 {
     free(batch->seeds.at);
-    free(batch->copies.at);
+    free(batch->steps.at);
     free(batch->actions.at);
     free(batch->inputs.at);
     free(batch->wipes.at);
@@ -164,11 +181,9 @@ void add_steps(struct propagation *p)
     free(common->entry_ids);
     free(common->number_keys);
 
-    /* What is already overdefined needs no steps, so each batch is solved before the next is added. */
     for (struct batch *batch = planner.batches; batch < planner.batches + slice_limit(prog); batch++) {
         join_batch(p, batch, common->key_count);
         free_batch(batch);
-        solve(&p->solver);
     }
     free(planner.batches);
 }

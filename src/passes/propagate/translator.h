@@ -16,7 +16,8 @@ struct common {
     u32 first_number, key_count;
 };
 
-struct copy {
+/* A copy, or the next action if `to` is ANYTHING. */
+struct draft {
     u32 when, from, to;
 };
 
@@ -29,7 +30,7 @@ struct seed {
 struct batch {
     u32 key_count;
     vec(struct seed) seeds;
-    vec(struct copy) copies;
+    vec(struct draft) steps;
     action_vec actions;
     u32_vec inputs, wipes;
     chance_vec chances;
@@ -93,7 +94,7 @@ static inline u32 draft_key(struct translator *t)
 static inline void draft_copy(struct translator *t, u32 when, u32 from, u32 to)
 {
     if (to != ANYTHING && to != from)
-        push(&t->out.copies, (struct copy){ when, from, to });
+        push(&t->out.steps, (struct draft){ when, from, to });
 }
 
 static inline u32 define(struct translator *t, unsigned reg, struct fact fact)
