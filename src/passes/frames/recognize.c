@@ -27,6 +27,12 @@ static bool is_outermost(const struct program *prog, const struct insn *insn)
     return row && rule_of(row, row->return_column).kind == RULE_UNDEFINED;
 }
 
+/* A retpoline calls into itself, and then stores where it wants to go. That is no save. */
+static bool may_set_return_address(const struct function *function, const struct arch *arch, const struct form *store)
+{
+    return function->rigid && arch->call_depth && store->base == arch->stack_pointer && !store->offset;
+}
+
 /* A fragment, which is one block, works for its caller. A function answers for its callees itself. */
 static bool update_borrowed(void *context, const struct block *block)
 {
@@ -49,9 +55,10 @@ static bool update_borrowed(void *context, const struct block *block)
         const struct block *callee = is_call(form) ? branch_target(prog, &block->insns[i]) : nullptr;
         u8 regs[MAX_MOVED];
         unsigned count;
-        if (callee && is_fragment)
+        if (callee && (is_fragment || (block->function->rigid && callee->function == block->function)))
             borrowed |= b->borrowed[callee->id];
-        else if (form->flags & FORM_STORES && any_reg(moved_registers(arch, form, regs, &count)))
+        else if (form->flags & FORM_STORES && !may_set_return_address(block->function, arch, form) &&
+                 any_reg(moved_registers(arch, form, regs, &count)))
             borrowed &= ~moved_registers(arch, form, regs, &count);
         else if (!(form->flags & FORM_SYSCALL))
             borrowed |= (form->reads | form->writes) & arch->preserved & ~stack;
