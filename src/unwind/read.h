@@ -22,6 +22,7 @@ struct frames {
     vec(struct cie) cies;
     vec(struct fde) fdes; /* In order of address. Each covers code, and none overlaps another. */
     u32_vec lsdas;        /* Sorted offsets in .gcc_except_table. */
+    u64 cxx_personality, cxx_personality_word; /* The addresses of C++'s routine and of a word that holds it, or 0. */
 };
 
 /* A row or region holds from `address` up to the next change. */

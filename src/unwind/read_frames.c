@@ -154,8 +154,21 @@ static void read_debug_frames(struct program *prog, struct frames *frames)
     sort(&frames->fdes, compare_fdes);
 }
 
+static void find_cxx_personality(const struct symbol_table *table, struct frames *frames)
+{
+    for_each(symbol, table) {
+        const char *name = symbol_name(table, symbol);
+        if (has_prefix(name, "__gxx_personality_v0"))
+            frames->cxx_personality = symbol->st_value;
+        if (has_prefix(name, "DW.ref.__gxx_personality_v0"))
+            frames->cxx_personality_word = symbol->st_value;
+    }
+}
+
 void read_frames(struct program *prog, struct frames *frames)
 {
+    if (section_with_role(&prog->elf, SECTION_EXCEPTIONS))
+        find_cxx_personality(&prog->elf.symtab, frames);
     const struct section *section = section_with_role(&prog->elf, SECTION_FRAMES);
     if (section)
         read_records(prog, section, frames);

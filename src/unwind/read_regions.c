@@ -152,6 +152,8 @@ void read_regions(struct program *prog, const struct frames *frames, const struc
     struct handler_table table = { .personality = pointer_target(prog, cie->personality),
                                    .is_indirect = cie->personality_encoding & DW_EH_PE_indirect,
                                    .is_opaque = !section || section->role != SECTION_EXCEPTIONS };
+    table.heeds_pad_base =
+        cie->personality == (table.is_indirect ? frames->cxx_personality_word : frames->cxx_personality);
     if (table.is_opaque)
         table.opaque_lsda = pointer_target(prog, fde->lsda);
     push(&prog->handler_tables, table);

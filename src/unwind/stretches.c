@@ -106,7 +106,8 @@ static bool join_part(struct cutter *c)
 {
     struct stretch *open = &c->open, *part = &c->part;
     if (!c->may_join || open->rows.count > MOST_CHANGES_BEFORE || open->sites.count > MOST_SITES_BEFORE ||
-        !same_cie(c->prog, open->rows.at->id, part->rows.at->id) || !join_sites(c))
+        !same_cie(c->prog, open->rows.at->id, part->rows.at->id) ||
+        (!handlers(c, part->table)->heeds_pad_base && lands_at(part, open->start)) || !join_sites(c))
         return false;
     for_each(change, &part->rows)
         add_row(open, *change);
@@ -132,7 +133,12 @@ static void end_part(struct cutter *c)
 
 static bool fits_part(const struct cutter *c, const struct insn *insn)
 {
-    u32 ours = c->part.table, theirs = c->prog->regions.at[insn->region].table;
+    const struct region *region = &c->prog->regions.at[insn->region];
+    u32 ours = c->part.table, theirs = region->table;
+
+    /* Offset 0 cannot name a landing pad. */
+    if (region->pad && !handlers(c, theirs)->heeds_pad_base && address_of(c->prog, region->pad) == c->part.start)
+        return false;
     return insn->row && same_cie(c->prog, c->part.rows.at->id, insn->row) &&
            (ours == theirs || (!(ours && theirs) && !handlers(c, ours | theirs)->is_opaque));
 }

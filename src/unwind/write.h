@@ -43,6 +43,10 @@ struct table_writer {
     struct debug_frames *debug_frames;
 };
 
+/* sframe.c */
+
+void write_sframe(const struct program *prog);
+
 /* stretches.c */
 
 void write_stretches(struct table_writer *w);
@@ -67,6 +71,9 @@ void write_debug_fde(struct table_writer *w, const struct stretch *stretch);
 void write_cfi_program(struct buffer *out, const struct table_writer *w, const change_vec *rows, i64 data_factor);
 
 /* write_regions.c */
+
+/* Whether one of its sites has the landing pad at the address. */
+bool lands_at(const struct stretch *stretch, u64 address);
 
 /* Returns the address of the stretch's LSDA, or 0. */
 u64 write_lsda(struct table_writer *w, const struct stretch *stretch);

@@ -9,11 +9,21 @@ static size_t uleb_size(u64 value)
     return size;
 }
 
+bool lands_at(const struct stretch *stretch, u64 address)
+{
+    for_each(site, &stretch->sites)
+        if (site->pad == address)
+            return true;
+    return false;
+}
+
 /* Landing pads are counted from the stretch's start, or from just before the first of them if that is shorter, or if it
- * comes no later: offset 0 means "none". */
+ * comes no later: offset 0 means "none". Where the base must be the start, an earlier pad's offset wraps around. */
 static u64 pad_base(const struct table_writer *w, const struct stretch *stretch)
 {
     u64 base = UINT64_MAX, saved = 0;
+    if (!w->prog->handler_tables.at[stretch->table].heeds_pad_base && !lands_at(stretch, stretch->start))
+        return stretch->start;
     for_each(site, &stretch->sites)
         if (site->pad)
             base = MIN(base, site->pad - 1);
