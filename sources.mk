@@ -360,6 +360,7 @@ libpleat_a_SOURCES = \
     src/unwind/read_frames.c \
     src/unwind/read_regions.c \
     src/unwind/read_rows.c \
+    src/unwind/sframe.c \
     src/unwind/stretches.c \
     src/unwind/write.h \
     src/unwind/write_debug_frames.c \

@@ -14,7 +14,7 @@ enum section_role {
     SECTION_FRAMES,        /* .eh_frame */
     SECTION_FRAME_INDEX,   /* .eh_frame_hdr */
     SECTION_EXCEPTIONS,    /* .gcc_except_table */
-    SECTION_SIMPLE_FRAMES, /* .sframe, which is left empty. */
+    SECTION_SIMPLE_FRAMES, /* .sframe */
     SECTION_RELR,          /* Packed relative relocations. */
     SECTION_RELRO_PADDING, /* Empty space that ends RELRO on a page boundary. */
     SECTION_EVIDENCE,      /* Relocations for the linker; consumed, unless we write them anew. */

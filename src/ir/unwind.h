@@ -42,8 +42,8 @@ struct handler_table {
     target personality;
     bool is_indirect; /* `personality` is a word that holds the routine's address. */
 
-    /* An LSDA may say where its landing pads count from. compiler-rt's routine for C ignores that, and Rust's has misread
-     * it, so we count on it only in C++. */
+    /* An LSDA may say where its landing pads count from. compiler-rt's routine for C ignores that, and Rust's has
+     * misread it, so we count on it only in C++. */
     bool heeds_pad_base;
 
     bool is_opaque; /* We cannot read the LSDA, so it and the function stay as they are. */

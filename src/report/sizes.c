@@ -8,7 +8,7 @@ struct sizes {
 
 static void add_sizes(struct sizes *sum, Elf *elf)
 {
-    static const char *const unwind[] = { ".eh_frame*", ".gcc_except_table*", nullptr };
+    static const char *const unwind[] = { ".eh_frame*", ".gcc_except_table*", ".sframe", nullptr };
     GElf_Ehdr header;
     size_t names;
     if (!gelf_getehdr(elf, &header) || elf_getshdrstrndx(elf, &names) != 0)

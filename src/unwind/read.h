@@ -20,8 +20,8 @@ struct fde {
 
 struct frames {
     vec(struct cie) cies;
-    vec(struct fde) fdes; /* In order of address. Each covers code, and none overlaps another. */
-    u32_vec lsdas;        /* Sorted offsets in .gcc_except_table. */
+    vec(struct fde) fdes;                      /* In order of address. Each covers code, and none overlaps another. */
+    u32_vec lsdas;                             /* Sorted offsets in .gcc_except_table. */
     u64 cxx_personality, cxx_personality_word; /* The addresses of C++'s routine and of a word that holds it, or 0. */
 };
 

@@ -149,16 +149,6 @@ static struct section *emptied(struct program *prog, enum section_role role)
     return section;
 }
 
-/* A header that lists no function sends a reader to .eh_frame. In every version, it is seven bytes that name the format
- * and then only sizes and offsets. */
-static void write_simple_frames(struct section *section)
-{
-    enum { FORMAT_SIZE = 7, HEADER_SIZE = 28 };
-    write_bytes(&section->output, section->bytes, MIN(section->in.sh_size, FORMAT_SIZE));
-    while (section->output.count < MIN(section->in.sh_size, HEADER_SIZE))
-        push(&section->output, 0);
-}
-
 bool write_unwind_tables(struct program *prog)
 {
     struct table_writer w = { prog, emptied(prog, SECTION_FRAMES), emptied(prog, SECTION_FRAME_INDEX),
@@ -169,9 +159,7 @@ bool write_unwind_tables(struct program *prog)
     }
     if (w.index)
         write_index(&w);
-    struct section *simple = emptied(prog, SECTION_SIMPLE_FRAMES);
-    if (simple)
-        write_simple_frames(simple);
+    write_sframe(prog);
 
     free_interner(&w.cies);
     free_interner(&w.lsdas);

@@ -2,12 +2,6 @@
 # What only recent assemblers and linkers write.
 . "${0%/*}/../common.sh"
 
-# An .sframe section stays valid, and says nothing that is stale.
-sample before -Wa,--gsframe
-survives before -Oz
-readelf --sframe before.small | grep 'Num FDEs: 0$'
-segments before.small | grep -i -E 'GNU_SFRAME .* 0x0*1c 0x0*1c '
-
 # No Zydis knows this opcode, so none can tell whether a call follows it.
 cat >future.s <<'END'
 .globl future

@@ -58,7 +58,7 @@ END
 
 listing() {
     "$objdump" --disassemble=newer --no-show-raw-insn --no-addresses "$1" | sed -E '1,/<newer>:/d; /^Disassembly/d
-        s/-?0x[0-9a-f]+\(%rip\)/(%rip)/; s/\$0x40[0-9a-f]{4}/ADDRESS/; s/<(_DYNAMIC|\.got|_GLOBAL).*//'
+        s/-?0x[0-9a-f]+\(%rip\)/(%rip)/; s/[$]0x40[0-9a-f]{4}/ADDRESS/; s/<(_DYNAMIC|\.got|_GLOBAL).*//'
 }
 
 for flag in -pie -no-pie; do
