@@ -50,7 +50,7 @@ static u32 parse_place(struct profile *p, u32 first, struct named_place *place)
 }
 
 /* NAME/N is the Nth local symbol of that name, and NAME/FILE/N the Nth from that source file. */
-static const struct code_symbol *symbol_named(const struct profile *p, char *name)
+static const struct code_symbol *search_name(const struct profile *p, char *name)
 {
     char *number = strrchr(name, '/'), *file = strchr(name, '/');
     u64 wanted = 1;
@@ -67,6 +67,14 @@ static const struct code_symbol *symbol_named(const struct profile *p, char *nam
     return nullptr;
 }
 
+static const struct code_symbol *symbol_named(struct profile *p, char *name)
+{
+    u32 id = intern(&p->names, name, strlen(name));
+    if (id > p->answers.count)
+        push(&p->answers, search_name(p, name));
+    return p->answers.at[id - 1];
+}
+
 /* BOLT makes up names for code that has none. */
 static bool is_in_this_file(const struct named_place *place)
 {
@@ -76,7 +84,7 @@ static bool is_in_this_file(const struct named_place *place)
 }
 
 /* The instruction at a place, if it is one of ours. Clears `fits` if the place should be ours and is not. */
-static const struct insn *locate(const struct profile *p, const struct named_place *place, bool *fits)
+static const struct insn *locate(struct profile *p, const struct named_place *place, bool *fits)
 {
     if (!is_in_this_file(place))
         return nullptr;

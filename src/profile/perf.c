@@ -48,14 +48,15 @@ static bool may_be_called(const char *symbol, const char *name)
            memmem(symbol, strlen(symbol), start, end - start);
 }
 
-static u32 search_page_offset(const struct profile *p, const char *name, u64 in_page)
+static const struct code_symbol *search_page_offset(const struct profile *p, const char *name, u64 in_page)
 {
-    u32 i = first_symbol_from(p, &(struct code_symbol){ .address = in_page }, compare_in_page), likely = UINT32_MAX;
+    const struct code_symbol *likely = nullptr;
+    u32 i = first_symbol_from(p, &(struct code_symbol){ .address = in_page }, compare_in_page);
     for (; i < p->symbols.count && p->symbols.at[i].address % SMALLEST_PAGE == in_page; i++) {
         if (is_called(p->symbols.at[i].name, name))
-            return i;
+            return &p->symbols.at[i];
         if (may_be_called(p->symbols.at[i].name, name))
-            likely = i;
+            likely = &p->symbols.at[i];
     }
     return likely;
 }
@@ -69,7 +70,7 @@ static const struct code_symbol *find_symbol(struct profile *p, const char *name
     u32 id = intern(&p->answer_ids, key, sizeof key);
     if (id > p->answers.count)
         push(&p->answers, search_page_offset(p, name, in_page));
-    return p->answers.at[id - 1] == UINT32_MAX ? nullptr : &p->symbols.at[p->answers.at[id - 1]];
+    return p->answers.at[id - 1];
 }
 
 static bool ends_with(const char *word, char last)

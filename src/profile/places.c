@@ -1,6 +1,8 @@
 /* Finding the code that a record names. */
 #include "profile/reader.h"
 
+enum { STRETCH_SIZE = 256 };
+
 static int compare_origins(const void *a, const void *b)
 {
     const struct block *const *x = a, *const *y = b;
@@ -14,6 +16,11 @@ void list_blocks(struct profile *p)
             if (block->count)
                 push(&p->blocks, block);
     sort(&p->blocks, compare_origins);
+    for_each(block, &p->blocks) {
+        while (p->blocks_before_stretch.count <= (*block)->origin / STRETCH_SIZE)
+            push(&p->blocks_before_stretch, p->origins.count);
+        push(&p->origins, (*block)->origin);
+    }
 }
 
 void list_symbols(struct profile *p, int (*compare)(const void *, const void *))
@@ -51,15 +58,12 @@ u32 first_symbol_from(const struct profile *p, const struct code_symbol *key,
 
 u32 blocks_before(const struct profile *p, u64 origin)
 {
-    u32 low = 0;
-    for (u32 high = p->blocks.count; low < high;) {
-        u32 middle = low + (high - low) / 2;
-        if (p->blocks.at[middle]->origin < origin)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    if (origin / STRETCH_SIZE >= p->blocks_before_stretch.count)
+        return p->origins.count;
+    u32 count = p->blocks_before_stretch.at[origin / STRETCH_SIZE];
+    while (count < p->origins.count && p->origins.at[count] < origin)
+        count++;
+    return count;
 }
 
 static int compare_with_insn(const void *key, const void *element)

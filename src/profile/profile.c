@@ -140,6 +140,8 @@ runs_vec read_profile(struct program *prog, const char *path)
     runs_vec runs = count_runs(&p);
     free(p.words.at);
     free(p.blocks.at);
+    free(p.origins.at);
+    free(p.blocks_before_stretch.at);
     free(p.modules.at);
     free(p.counts.at);
     free(p.symbols.at);

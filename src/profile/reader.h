@@ -38,7 +38,8 @@ struct profile {
     u64 line;
     vec(char *) words; /* Of that line. */
 
-    vec(struct block *) blocks; /* In order of origin. */
+    vec(struct block *) blocks;             /* In order of origin. */
+    u32_vec origins, blocks_before_stretch; /* To find one with few cache misses. */
     struct interner module_ids, count_ids;
     vec(struct module) modules; /* By id, from 1. */
     vec(struct count) counts;   /* The same. */
@@ -48,7 +49,7 @@ struct profile {
     const u8 *image;
     code_symbol_vec symbols;
     struct interner names, answer_ids;
-    u32_vec answers;
+    vec(const struct code_symbol *) answers; /* What was found for each name, from id 1. */
     bool has_samples, in_call_chain, awaits_frame;
 };
 

@@ -29,7 +29,7 @@ done <hot
 printf '0 [unknown] 0 9\n1 printf@PLT 0 3\n4 main 0 3 [unknown] 10 1\n' >>samples
 for profile in version-1 samples script; do
     spares left $profile
-    reads_the_same $profile
+    reads_the_same "$profile"
 done
 
 rejects before missing 'cannot open'

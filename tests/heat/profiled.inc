@@ -25,7 +25,7 @@ build_sides() {
 
 # The sides on which a function still has the repeat, in order of address: "right", "left", both or none.
 sides_with_repeat() {
-    "$triple-objdump" -d --no-show-raw-insn after | awk -v local="$1" '
+    "${triple:?}-objdump" -d --no-show-raw-insn after | awk -v local="$1" '
         /^[0-9a-f]+ </ { side = "" }
         local && /^[0-9a-f]+ <[.]?_ZL5local/ { side = seen++ ? "left" : "right" }
         !local && /^[0-9a-f]+ <[.]?_Z4workILi[01]E/ { side = /ILi0E/ ? "left" : "right" }
