@@ -1,20 +1,26 @@
 /* Cuts the code into the stretches that get one FDE each.
  *
  * An FDE with its index entry takes 25 bytes before it says anything, which is more than most functions have to say. So
- * neighbours share one, and its LSDA too. The unwinder reads both from their start, so a stretch stays short. */
+ * neighbours share one, and its LSDA too. The unwinder reads both from their start, so a stretch stays short,
+ * and shorter still before code that exceptions may often pass through. */
 #include "unwind/write.h"
 
-enum {
-    MOST_CHANGES_BEFORE = 32,
-    MOST_SITES_BEFORE = 48,
-    JOINING_SAVES = 23, /* The header and the index entry, less the change of row. */
+enum { JOINING_SAVES = 23 }; /* The header and the index entry, less the change of row. */
+
+/* How much the unwinder may have to read before it comes to a function. */
+struct preamble {
+    u32 changes, sites;
 };
+
+constexpr struct preamble LONGEST_PREAMBLE = { 32, 48 };
+constexpr struct preamble LONGEST_HOT_PREAMBLE = { 8, 8 };
 
 struct cutter {
     struct table_writer *w;
     const struct program *prog;
     struct stretch open, part; /* `part` lies in one function, and may yet join `open`. */
     bool may_join;
+    bool has_hot_call; /* In `part`. */
 };
 
 static const struct handler_table *handlers(const struct cutter *c, u32 id)
@@ -105,7 +111,9 @@ static bool join_sites(struct cutter *c)
 static bool join_part(struct cutter *c)
 {
     struct stretch *open = &c->open, *part = &c->part;
-    if (!c->may_join || open->rows.count > MOST_CHANGES_BEFORE || open->sites.count > MOST_SITES_BEFORE ||
+    bool is_unwound_often = c->has_hot_call && (open->table || part->table);
+    struct preamble longest = is_unwound_often ? LONGEST_HOT_PREAMBLE : LONGEST_PREAMBLE;
+    if (!c->may_join || open->rows.count > longest.changes || open->sites.count > longest.sites ||
         !same_cie(c->prog, open->rows.at->id, part->rows.at->id) ||
         (!handlers(c, part->table)->heeds_pad_base && lands_at(part, open->start)) || !join_sites(c))
         return false;
@@ -129,6 +137,7 @@ static void end_part(struct cutter *c)
     c->part = (struct stretch){ .rows = c->part.rows, .sites = c->part.sites };
     c->part.rows.count = c->part.sites.count = 0;
     c->may_join = true;
+    c->has_hot_call = false;
 }
 
 static bool fits_part(const struct cutter *c, const struct insn *insn)
@@ -184,11 +193,14 @@ static void add_block(struct cutter *c, const struct block *block)
         bool is_listed = !insn->region || prog->regions.at[insn->region].is_listed;
         u64 start = address;
         next = insn;
-        do
+        bool calls = false;
+        do {
+            calls |= gist_of(prog, next).is_call;
             address += gist_of(prog, next++).size;
-        while (is_listed && next < end && next->row == insn->row && next->region == insn->region);
+        } while (is_listed && next < end && next->row == insn->row && next->region == insn->region);
         if (insn->row || !block->is_data)
             add_run(c, insn, start, address);
+        c->has_hot_call |= calls && block->heat > 0;
     }
 }
 

@@ -1,5 +1,6 @@
 #!/bin/sh
 # Neighbours share an FDE and an exception table, and each still catches, cleans up and terminates as before.
+# Fewer do at -Os, since an exception then has less to read.
 . "${0%/*}/../common.sh"
 
 cat >before.cc <<'END'
@@ -32,8 +33,12 @@ fde_count() {
 }
 for compiler in cxx clangxx; do
     $compiler -Os before.cc -o before
-    rewrite before after --passes=none
-    same_behaviour before after 0
-    same_behaviour before after 5
-    [ "$(fde_count after)" -lt $(($(fde_count before) * 2 / 3)) ]
+    for level in Os Oz; do
+        rewrite before $level --passes=none -$level
+        same_behaviour before $level 0
+        same_behaviour before $level 5
+    done
+    [ "$(fde_count Oz)" -lt $(($(fde_count before) * 2 / 3)) ]
+    [ "$(fde_count Oz)" -lt "$(fde_count Os)" ]
+    [ "$(fde_count Os)" -lt "$(fde_count before)" ]
 done
