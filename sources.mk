@@ -163,8 +163,6 @@ libpleat_a_SOURCES = \
     src/elf/movable.c \
     src/elf/query.c \
     src/elf/read.c \
-    src/elf/strip.c \
-    src/elf/strip.h \
     src/elf/unlinked.c \
     src/elf/unlinked.h \
     src/elf/write.c \
@@ -328,6 +326,11 @@ libpleat_a_SOURCES = \
     src/report/sizes.c \
     src/report/stats.c \
     src/report/text.c \
+    src/strip/strip.c \
+    src/strip/strip.h \
+    src/strip/stripper.h \
+    src/strip/symbols.c \
+    src/strip/write.c \
     src/support/base.h \
     src/support/bitset.h \
     src/support/bytes.c \

@@ -1,7 +1,7 @@
 /* The command line. */
 #pragma once
 
-#include "elf/strip.h"
+#include "strip/strip.h"
 
 struct options {
     string_vec inputs;

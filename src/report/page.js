@@ -16,7 +16,7 @@
 
 const MOST_TILES = 1500;
 const MOST_ROWS = 15;
-const RIGID_COLOUR = "#c4c4c4";
+const RIGID_COLOURS = ["#c4c4c4", "#222"];
 
 /** @param {string} id */
 const byId = id => /** @type {HTMLElement} */ (document.getElementById(id));
@@ -24,13 +24,11 @@ const byId = id => /** @type {HTMLElement} */ (document.getElementById(id));
 /** @type {Summary} */
 const report = JSON.parse(byId("data").textContent ?? "");
 
-/** @param {number} value */
-const grouped = value => value.toLocaleString("en");
+const grouped = new Intl.NumberFormat("en").format;
+const percent = new Intl.NumberFormat("en", { style: "percent", minimumFractionDigits: 1, signDisplay: "exceptZero" });
 
 /** @param {number} before @param {number} after */
-function change(before, after) {
-    return before ? `${after > before ? "+" : after < before ? "−" : ""}${Math.abs(100 * (after / before - 1)).toFixed(1)}%` : "";
-}
+const change = (before, after) => before ? percent.format(after / before - 1).replace("-", "−") : "";
 
 /** @param {string} tag @param {(string | Node)[]} children */
 function element(tag, ...children) {
@@ -91,7 +89,7 @@ function showOutlined() {
 /** @param {number} saved From 0 to 1. @returns {[string, string]} The colours of a tile and of its text. */
 function colours(saved) {
     const lightness = 90 - 66 * Math.sqrt(Math.min(Math.max(saved, 0), 1));
-    return [`hsl(166, 50%, ${lightness}%)`, lightness < 42 ? "#fff" : "#10201c"];
+    return [`hsl(166 50% ${lightness}%)`, lightness < 42 ? "#fff" : "#10201c"];
 }
 
 /** @param {Func[]} items @param {"before" | "after"} key */
@@ -131,10 +129,10 @@ function layOut(items, { x, y, width, height }) {
 
 /** @param {CanvasRenderingContext2D} pen @param {Tile} tile */
 function drawTile(pen, { item, x, y, width, height }) {
-    const [ground, ink] = item.rigid ? [RIGID_COLOUR, "#222"] : colours(1 - item.after / item.before);
+    const [ground, ink] = item.rigid ? RIGID_COLOURS : colours(1 - item.after / item.before);
     pen.fillStyle = ground;
     pen.fillRect(x, y, Math.max(width - 1, 0.5), Math.max(height - 1, 0.5));
-    if (width < 44 || height < 18)
+    if (width < 52 || height < 18)
         return;
     pen.save();
     pen.beginPath();
@@ -176,7 +174,7 @@ function showFunctions() {
 
         byId("back").hidden = !skipped;
         byId("pointed").textContent = `${grouped(matches.length)} functions. Shared code adds ${grouped(report.code.shared)} bytes.`;
-        const best = matches.sort((a, b) => b.before - b.after - (a.before - a.after)).slice(0, MOST_ROWS);
+        const best = matches.toSorted((a, b) => b.before - b.after - (a.before - a.after)).slice(0, MOST_ROWS);
         fillTable("functions", ["largest savings", "before", "after", "change"],
                   best.map(item => [item.name, item.before, item.after, change(item.before, item.after)]));
     }
@@ -204,9 +202,9 @@ function showFunctions() {
 }
 
 function showLegend() {
-    for (const percent of [0, 10, 25, 50, 100, -1]) {
-        const key = element("span", percent < 0 ? "only moved" : `${percent}%`);
-        [key.style.background, key.style.color] = percent < 0 ? [RIGID_COLOUR, "#222"] : colours(percent / 100);
+    for (const saved of [0, 10, 25, 50, 100, null]) {
+        const key = element("span", saved === null ? "only moved" : `${saved}%`);
+        [key.style.background, key.style.color] = saved === null ? RIGID_COLOURS : colours(saved / 100);
         byId("legend").append(key);
     }
 }

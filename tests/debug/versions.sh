@@ -9,3 +9,8 @@ for driver in cc clang; do
         readelf --debug-dump=info before.small | grep -q "Version: *$version"
     done
 done
+
+# Without call sites, LLVM's verifier can judge all of what GCC writes.
+cc -gdwarf-4 -gstrict-dwarf "$programs/sample.c" -o before
+stays_true before -Oz
+not grep -q call_site entries

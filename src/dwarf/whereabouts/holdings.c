@@ -5,6 +5,7 @@
 #include "arch.h"
 #include "dwarf/whereabouts/parts.h"
 #include "semantics.h"
+#include "support/bitset.h"
 
 static void forget(struct holdings *h, unsigned reg)
 {
@@ -66,19 +67,29 @@ static void apply(const struct arch *arch, struct holdings *h, const struct effe
     }
 }
 
+regset may_differ(const struct holdings *a, const struct holdings *b)
+{
+    enum { GROUP = 8 };
+    regset regs = NO_REGS;
+    for (unsigned reg = 0; reg < MAX_REGS; reg += GROUP)
+        if (memcmp(a->where + reg, b->where + reg, GROUP) != 0 ||
+            memcmp(a->names + reg, b->names + reg, GROUP * sizeof *a->names) != 0)
+            regs[reg / 64] |= (((u64)1 << GROUP) - 1) << reg % 64;
+    return regs;
+}
+
 /* Returns whether `into` has changed. */
 static bool meet(const struct arch *arch, struct holdings *into, const struct holdings *from)
 {
     if (!into->is_reached) {
         *into = *from;
-        into->is_queued = false;
         return true;
     }
-    regset known = into->known;
     regset shifted = reg_bit(into->stack_offset != from->stack_offset ? arch->stack_pointer : NO_REG) |
                      reg_bit(into->frame_offset != from->frame_offset ? arch->semantics->frame_pointer : NO_REG);
+    regset doubtful = into->known & (may_differ(into, from) | ~from->known | shifted);
     bool has_changed = false;
-    for_each_reg(reg, known) {
+    for_each_reg(reg, doubtful) {
         if (!is_in(from, reg, into->where[reg])) {
             forget(into, reg);
             has_changed = true;
@@ -93,11 +104,8 @@ static bool meet(const struct arch *arch, struct holdings *into, const struct ho
 
 static void arrive(const struct arch *arch, struct version *v, u32 node, const struct holdings *h)
 {
-    struct holdings *start = &v->starts.at[node];
-    if (meet(arch, start, h) && !start->is_queued) {
-        start->is_queued = true;
-        push(&v->queue, node);
-    }
+    if (meet(arch, &v->starts.at[node], h))
+        set_bit(v->is_queued, node);
 }
 
 static void enter(const struct arch *arch, struct version *v, u32 node, regset regs)
@@ -111,26 +119,32 @@ static void enter(const struct arch *arch, struct version *v, u32 node, regset r
     arrive(arch, v, node, &h);
 }
 
+static void follow(const struct arch *arch, struct version *v, u32 node)
+{
+    clear_bit(v->is_queued, node);
+    struct holdings h = v->starts.at[node];
+    for (u32 i = v->nodes.at[node]; i < v->nodes.at[node + 1]; i++)
+        if (v->effects.at[i].kind == EFFECT_EDGE)
+            arrive(arch, v, v->effects.at[i].node, &h);
+        else
+            apply(arch, &h, &v->effects.at[i]);
+}
+
 void solve_holdings(const struct arch *arch, struct version *v)
 {
     u32 count = v->nodes.count - 1;
-    v->starts.count = v->queue.count = 0;
+    v->starts.count = 0;
+    v->is_queued = new_bitset(count);
     extend(&v->starts, count);
     for (u32 node = 0; node < count; node++) {
         u32 first = v->nodes.at[node];
         if (first < v->nodes.at[node + 1] && v->effects.at[first].kind == EFFECT_ENTER)
             enter(arch, v, node, v->effects.at[first].regs);
     }
-    for (u32 next = 0; next < v->queue.count; next++) {
-        u32 node = v->queue.at[next];
-        v->starts.at[node].is_queued = false;
-        struct holdings h = v->starts.at[node];
-        for (u32 i = v->nodes.at[node]; i < v->nodes.at[node + 1]; i++)
-            if (v->effects.at[i].kind == EFFECT_EDGE)
-                arrive(arch, v, v->effects.at[i].node, &h);
-            else
-                apply(arch, &h, &v->effects.at[i]);
-    }
+    while (next_bit(v->is_queued, 0, count) < count)
+        for_each_bit(node, v->is_queued, count)
+            follow(arch, v, node);
+    free(v->is_queued);
 }
 
 void move_cursor(struct cursor *c, u32 node, u32 effect)

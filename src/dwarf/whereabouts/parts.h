@@ -27,6 +27,8 @@ struct sketches {
 struct block *next_in_whole(const struct block *block);
 
 struct sketches *new_sketches(const struct program *prog);
+
+/* Threads may sketch different functions, each with a copy of `sketches` that has its own `marks` and `exits`. */
 void add_sketch(struct sketches *sketches, const struct program *prog, const struct function *function);
 void free_sketches(struct sketches *sketches);
 
@@ -63,13 +65,14 @@ struct version {
     u32_vec nodes; /* The first effect of each, and the end of the last. */
     vec(struct point) points;
     vec(struct holdings) starts; /* By node. */
-    u32_vec queue;
+    u64 *is_queued;              /* Likewise, while it is being solved. */
 };
 
 struct comparison {
     const struct program *prog;
-    struct sketches *input_sketches, *output_sketches;
-    struct liveness *liveness;
+    const struct sketches *input_sketches;
+    struct sketches *output_sketches;
+    const struct liveness *liveness;
     struct version input, output;
     vec(regset) live; /* After each instruction of the output. */
 };
@@ -91,8 +94,11 @@ struct holdings {
     u8 where[MAX_REGS], holds[MAX_REGS];
     u32 names[MAX_REGS];
     i32 stack_offset, frame_offset; /* Of those two pointers, from the values that they are named by. */
-    bool is_reached, is_queued;
+    bool is_reached;
 };
+
+/* At least the registers whose place or name differs. Most do not, and eight are compared at once. */
+regset may_differ(const struct holdings *a, const struct holdings *b);
 
 void solve_holdings(const struct arch *arch, struct version *version);
 

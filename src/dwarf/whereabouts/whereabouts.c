@@ -2,6 +2,7 @@
 #include "arch.h"
 #include "dwarf/whereabouts/parts.h"
 #include "ir/history.h"
+#include "ir/slices.h"
 #include "semantics.h"
 
 struct move {
@@ -9,10 +10,15 @@ struct move {
     u64 to : 8;
 };
 
+typedef vec(struct move) move_vec;
+
 /* In order of address. A value is in its own register before the first. */
 struct whereabouts {
-    vec(struct move) moves[FRAME_REG + 1];
+    move_vec moves[FRAME_REG + 1];
 };
+
+/* Where a value is at the start of a slice, until the lists are joined. */
+enum { AS_BEFORE = NO_REG - 1 };
 
 struct lister {
     struct comparison c;
@@ -23,17 +29,21 @@ struct lister {
     u8 now[FRAME_REG + 1];
 };
 
+static void add_move(move_vec *moves, struct move move, unsigned at_first)
+{
+    if (moves->count && last_of(moves).address == move.address)
+        moves->count--;
+    if ((moves->count ? last_of(moves).to : at_first) != move.to)
+        push(moves, move);
+}
+
 static void set(struct lister *l, unsigned reg, unsigned to, u64 address)
 {
     if (l->now[reg] == to)
         return;
-    __auto_type moves = &l->found->moves[reg];
     l->now[reg] = to;
     l->found_now = to == NO_REG ? l->found_now & ~reg_bit(reg) : l->found_now | reg_bit(reg);
-    if (moves->count && last_of(moves).address == address)
-        moves->count--;
-    if ((moves->count ? last_of(moves).to : reg) != to)
-        push(moves, (struct move){ address, to });
+    add_move(&l->found->moves[reg], (struct move){ address, to }, AS_BEFORE);
 }
 
 static void lose(struct lister *l, regset regs, u64 address)
@@ -51,8 +61,8 @@ static bool is_named(const struct holdings *h, unsigned reg, u32 name)
 /* The registers of the input that have the same value in both. */
 static regset agreeing(const struct arch *arch, const struct holdings *a, const struct holdings *b, regset among)
 {
-    regset both = a->known & b->known & among, same = both;
-    for_each_reg(reg, both)
+    regset both = a->known & b->known & among, same = both, doubtful = both & may_differ(a, b);
+    for_each_reg(reg, doubtful)
         if (a->names[reg] != b->names[reg])
             same &= ~reg_bit(reg);
     return same & ~reg_bit(a->stack_offset != b->stack_offset ? arch->stack_pointer : NO_REG) &
@@ -147,33 +157,58 @@ static void free_version(struct version *v)
     free(v->nodes.at);
     free(v->points.at);
     free(v->starts.at);
-    free(v->queue.at);
+}
+
+/* `model` has what all slices share, and its `found` has an element for each. */
+static void list_slice(void *model, const struct slice *slice)
+{
+    struct lister l = *(const struct lister *)model;
+    struct sketches output = *l.c.output_sketches;
+    output.exits = (block_vec){};
+    l.c.output_sketches = &output;
+    l.found += slice->index;
+    l.input = (struct cursor){ l.c.prog->arch, .version = &l.c.input };
+    l.output = (struct cursor){ l.c.prog->arch, .version = &l.c.output };
+    const u32_vec *ends = &l.c.input_sketches->ends;
+    for_each_function_in(function, slice)
+        if (function->id < ends->count && ends->at[function->id])
+            list_function(&l, function);
+        else if (function->kind != FUNCTION_BODY && !is_shared(function))
+            list_unchanged(&l, function);
+    free_version(&l.c.input);
+    free_version(&l.c.output);
+    free(l.c.live.at);
+    free(output.marks.at);
+    free(output.exits.at);
+}
+
+static struct whereabouts *join_slices(struct whereabouts *slices, u32 count)
+{
+    struct whereabouts *all = allocate(1, sizeof *all);
+    for (const struct whereabouts *slice = slices; slice < slices + count; slice++)
+        for (unsigned reg = 0; reg <= FRAME_REG; reg++) {
+            for_each(move, &slice->moves[reg])
+                add_move(&all->moves[reg], *move, reg);
+            free(slice->moves[reg].at);
+        }
+    free(slices);
+    return all;
 }
 
 struct whereabouts *find_whereabouts(const struct program *prog, struct sketches *input)
 {
-    struct lister l = { { prog, input, new_sketches(prog), .liveness = compute_liveness(prog) },
-                        .found = allocate(1, sizeof *l.found) };
-    l.input = (struct cursor){ prog->arch, .version = &l.c.input };
-    l.output = (struct cursor){ prog->arch, .version = &l.c.output };
+    struct liveness *liveness = compute_liveness(prog);
+    struct lister model = { { prog, input, new_sketches(prog), .liveness = liveness },
+                            .found = allocate(slice_limit(prog), sizeof *model.found) };
     for (unsigned reg = 0; reg <= FRAME_REG; reg++) {
-        l.now[reg] = reg;
-        l.found_now = l.nameable |= reg_bit(prog->arch->column_register(reg));
+        model.now[reg] = AS_BEFORE;
+        model.found_now = model.nameable |= reg_bit(prog->arch->column_register(reg));
     }
-    for_each_function(function, prog) {
-        bool is_sketched = function->id < input->ends.count && input->ends.at[function->id];
-        if (is_sketched)
-            list_function(&l, function);
-        else if (function->kind != FUNCTION_BODY && !is_shared(function))
-            list_unchanged(&l, function);
-    }
-    free_version(&l.c.input);
-    free_version(&l.c.output);
-    free(l.c.live.at);
-    free_liveness(l.c.liveness);
-    free_sketches(l.c.output_sketches);
+    for_each_slice(prog, list_slice, &model);
+    free_liveness(liveness);
+    free_sketches(model.c.output_sketches);
     free_sketches(input);
-    return l.found;
+    return join_slices(model.found, slice_limit(prog));
 }
 
 void free_whereabouts(struct whereabouts *found)
