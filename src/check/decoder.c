@@ -48,7 +48,10 @@ static u32 numbers_shown(const struct arch *arch, const u8 *bytes, size_t size, 
 bool decoder_agrees(const struct program *prog, const struct form *form, const struct spot *spot)
 {
     const struct arch *arch = prog->arch;
-    i64 numbers[MOST_NUMBERS], biases[MOST_NUMBERS] = {}, value = arch->read_field(form->field, spot);
+    struct form copy = *form;
+    struct spot empty = { copy.bytes, form->size, .big_endian = spot->big_endian };
+    i64 numbers[MOST_NUMBERS], biases[MOST_NUMBERS] = {};
+    i64 value = arch->read_field(form->field, spot) - arch->read_field(form->field, &empty);
     u64 address = read_address(arch, form->field, spot);
     u32 count = numbers_shown(arch, spot->bytes, spot->size, spot->address, numbers);
     for (u32 bias = 0; bias < 1 || bias < numbers_shown(arch, form->bytes, form->size, 0, biases); bias++)

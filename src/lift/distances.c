@@ -56,6 +56,9 @@ static struct bases bases_of_run(const struct lifter *l, const struct boundaries
                                  const struct distance *last)
 {
     enum { LONGEST_HEADER = 256 };
+    u32 insn = target_insn(l, input_target(l->prog, first->ref.at));
+    if (insn != NO_INSN) /* A table among the instructions lies in the function that uses it. */
+        return (struct bases){ insn_address(l, piece_of(l, insn)->first), first->address };
     bool follows_table = first != l->distances.at && first[-1].table && end_of(first - 1) == first->address;
     u64 start = follows_table ? first[-1].table : last_named(l, b, first->address, first);
     u64 header =
@@ -107,6 +110,6 @@ void settle_distances(struct lifter *l, const struct boundaries *boundaries)
         }
         keep_readings(l, word, bases);
         mark(l, target_insn(l, word->ref.target), MARK_LABEL | MARK_ESCAPES);
-        push(&l->prog->data_refs, word->ref);
+        add_data_ref(l, word->ref.at, word->ref.field, word->ref.target);
     }
 }

@@ -48,17 +48,23 @@ struct word *word_at(struct lifter *l, u64 address)
     return &l->words.at[id - 1];
 }
 
-void add_data_ref(struct lifter *l, struct place at, unsigned field, target to)
+/* Returns the instruction in which the word starts, or NO_INSN outside the code. */
+static u32 mark_word(struct lifter *l, struct place at, unsigned field)
 {
     const struct section *section = &l->prog->elf.sections.at[at.section];
-    if (section->role == SECTION_CODE) {
-        u32 origin = section->in.sh_offset + at.offset, first = insn_at(l, origin);
-        mark(l, first, MARK_LABEL);
-        for (u32 insn = first; insn <= insn_at(l, origin + word_size(field) - 1); insn++) {
-            mark(l, insn, MARK_SAID_DATA);
-            l->scanned.at[insn].field = FIELD_NONE;
-        }
+    if (section->role != SECTION_CODE)
+        return NO_INSN;
+    u32 origin = section->in.sh_offset + at.offset, first = insn_at(l, origin);
+    for (u32 insn = first; insn <= insn_at(l, origin + word_size(field) - 1); insn++) {
+        mark(l, insn, MARK_SAID_DATA);
+        l->scanned.at[insn].field = FIELD_NONE;
     }
+    return first;
+}
+
+void add_data_ref(struct lifter *l, struct place at, unsigned field, target to)
+{
+    mark(l, mark_word(l, at, field), MARK_LABEL);
     push(&l->prog->data_refs, (struct data_ref){ at, to, at.section, field });
 }
 
@@ -230,8 +236,7 @@ static void read_instruction_reloc(struct reading *rd, const struct reloc *r)
 static bool read_distance(struct lifter *l, const struct reloc *r, struct place at, u64 address)
 {
     struct program *prog = l->prog;
-    if (field_of(prog->arch, r->use.field)->origin != FROM_PC || r->section->role == SECTION_CODE ||
-        !is_allocated(r->section))
+    if (field_of(prog->arch, r->use.field)->origin != FROM_PC || !is_allocated(r->section))
         return false;
     struct place named = named_place(l, r->rela);
     if (address != named_address(l, r->rela)) {
@@ -240,6 +245,7 @@ static bool read_distance(struct lifter *l, const struct reloc *r, struct place 
     }
     if (prog->elf.sections.at[named.section].role != SECTION_CODE)
         return false;
+    mark_word(l, at, r->use.field);
     struct data_ref ref = { at, input_target(prog, named), at.section, r->use.field };
     push(&l->distances, (struct distance){ r->spot.address, .ref = ref, .named = named, .addend = r->rela->r_addend,
                                            .has_symbol = ELF64_ST_TYPE(r->symbol->st_info) != STT_SECTION });

@@ -3,7 +3,7 @@
 #include "analysis/graph.h"
 #include "passes/tidy.h"
 
-enum { MOST_ALIGNMENT = 6, LONGEST_LOOP = 256 };
+enum { LEAST_UNPADDED = 4, MOST_ALIGNMENT = 6, LONGEST_LOOP = 256 };
 
 static u32 padding_in(const struct program *prog, const struct block *block, const struct loop_habits *habits)
 {
@@ -39,7 +39,7 @@ void keep_loops_aligned(const struct program *prog, struct function *function, c
         u8 alignment = asked_alignment(head, padding, habits);
 
         /* A loop out of place loses about as much as by one more instruction. */
-        if (alignment >= habits->least + !padding && head->heat * 2 >= (float)(1 << alignment) &&
+        if (alignment >= (padding ? habits->least : LEAST_UNPADDED) && head->heat * 2 >= (float)(1 << alignment) &&
             heads_short_loop(prog, head))
             head->alignment = MAX(head->alignment, alignment);
     }
