@@ -63,7 +63,8 @@ static bool can_narrow(const struct program *prog, const struct function *functi
 {
     const struct block *home = prog->blocks.at[table->at.block];
     if (table->width != 4 || !home || home->function != function || home->escapes || table->base != home->id ||
-        home->count != table->targets.count || block_size(prog, home) != 4 * (u64)home->count || (home->next && home->next->is_data))
+        home->count != table->targets.count || block_size(prog, home) != 4 * (u64)home->count ||
+        (home->next && home->next->is_data))
         return false;
     for_each(to, &table->targets)
         if (!target_block(prog, *to) || target_block(prog, *to)->function != function)

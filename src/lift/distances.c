@@ -23,7 +23,7 @@ struct distance *distance_at(const struct lifter *l, u64 address)
 static void mark_table_entries(struct lifter *l)
 {
     for_each(table, &l->prog->tables) {
-        u64 start = place_address(l->prog, table->at);
+        u64 start = l->prog->elf.sections.at[table->at.section].in.sh_addr + table->at.offset;
         for (u32 i = 0; i < table->targets.count; i++) {
             struct distance *entry = distance_at(l, start + (u64)i * table->width);
             if (entry)

@@ -45,4 +45,4 @@ endproc miss
 END
 survives before -Oz
 not is_rigid f0
-is_rigid miss
+has_insn before.small miss ' nop$'

@@ -6,7 +6,7 @@ assemble before <<'END'
 .macro loops n, align:vararg
     li 5, 100
 1:  li 6, 100
-    .rept \n
+    .rept 2 * \n + 1
     addi 3, 3, \n
     .endr
     \align

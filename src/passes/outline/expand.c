@@ -125,6 +125,7 @@ static bool emit_called(struct expander *e, const struct block *fragment, int ra
     if (has_frame && !e->stack_arguments)
         return false;
     regset barred = reg_bit(arch->call_depth ? arch->stack_pointer : arch->link_register);
+    barred |= reg_bit(arch->skips_red_zone ? arch->stack_pointer : NO_REG); /* Only a leaf may use that zone. */
     preparation prepared = has_frame ? prepared_at(e->stack_arguments, fragment) : 0;
     raised += has_frame ? arch->link_frame_size : 0;
     for (const struct insn *insn = fragment->insns + has_frame; insn < last - has_frame; insn++) {
