@@ -42,6 +42,42 @@ bool x86_scan(const u8 *code, size_t available, ZydisDecodedInstruction *out)
     return true;
 }
 
+/* The bytes before an instruction's displacement and immediate settle its length, and programs use few such heads. */
+struct head {
+    u32 bytes;
+    u8 size, length, field;
+};
+
+static struct head *slot_for_head(u32 bytes)
+{
+    enum { SLOT_BITS = 13 };
+    static thread_local struct head heads[1 << SLOT_BITS];
+    return &heads[bytes * 0x9e3779b1U >> (32 - SLOT_BITS)];
+}
+
+size_t x86_measure(const u8 *code, size_t available, u8 *field)
+{
+    bool is_usual = available >= MAX_INSN_SIZE && !x86_skips_lock(code, available);
+    for (u32 size = 1, bytes = 0; is_usual && size <= sizeof bytes; size++) {
+        bytes |= (u32)code[size - 1] << 8 * (size - 1);
+        const struct head *head = slot_for_head(bytes);
+        if (head->size == size && head->bytes == bytes) {
+            *field = head->field;
+            return head->length;
+        }
+    }
+    ZydisDecodedInstruction insn;
+    if (!x86_scan(code, available, &insn))
+        return 1;
+    *field = x86_relative_field(&insn);
+    u8 size = insn.raw.disp.size ? insn.raw.disp.offset : insn.raw.imm[0].size ? insn.raw.imm[0].offset : insn.length;
+    if (is_usual && size <= sizeof(u32) && insn.encoding != ZYDIS_INSTRUCTION_ENCODING_3DNOW) {
+        u32 bytes = load_uint(code, size, false);
+        *slot_for_head(bytes) = (struct head){ bytes, size, insn.length, *field };
+    }
+    return insn.length;
+}
+
 u8 x86_register(ZydisRegister reg)
 {
     switch (ZydisRegisterGetClass(reg)) {

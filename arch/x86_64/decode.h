@@ -52,7 +52,10 @@ bool x86_skips_lock(const u8 *code, size_t available);
 /* Faster: finds only where the parts of the encoding are. */
 bool x86_scan(const u8 *code, size_t available, ZydisDecodedInstruction *out);
 
-/* The same, for an instruction that Zydis knows. */
+/* Faster still: gives only the length, or 1 if there is no instruction, and the field that counts from its end. */
+size_t x86_measure(const u8 *code, size_t available, u8 *field);
+
+/* x86_scan(), for an instruction that Zydis knows. */
 bool x86_scan_known(const u8 *code, size_t available, ZydisDecodedInstruction *out);
 
 /* Corrects a scan for bytes at the front that Zydis was not shown. */

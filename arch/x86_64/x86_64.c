@@ -36,15 +36,6 @@ static void prepare(struct program *prog)
             prog->anchor = place_target(prog, prog->symtab[i].at);
 }
 
-static size_t measure(const u8 *code, size_t available, u8 *field)
-{
-    ZydisDecodedInstruction insn;
-    if (!x86_scan(code, available, &insn))
-        return 1;
-    *field = x86_relative_field(&insn);
-    return insn.length;
-}
-
 /* Assemblers pad with nops, and linkers also with int3 and with zeroes. */
 static bool is_filler(const u8 *code, size_t size)
 {
@@ -102,7 +93,7 @@ const struct arch x86_64 = {
     .numbers_imports = true,
     .import_reloc = R_X86_64_JUMP_SLOT,
     .prepare = prepare,
-    .measure = measure,
+    .measure = x86_measure,
     .is_filler = is_filler,
     .classify_reloc = x86_classify_reloc,
     .reloc_for = x86_reloc_for,
