@@ -23,6 +23,14 @@ bool is_all_near(const struct program *prog, unsigned reach);
  * nothing on a CPU with one length of jump. */
 void size_jumps(struct program *prog);
 
+/* Both are 0 for a jump that has one length. */
+struct jump_forms {
+    u32 near, far;
+};
+
+/* By form, for the jumps that there are now and their other lengths. Threads may use it, unlike the back end's hook. */
+struct jump_forms *find_jump_forms(struct program *prog);
+
 /* Whether such a jump, if it ends at `end`, reaches `to`. */
 bool jump_reaches(const struct program *prog, u32 form, u64 end, u64 to);
 

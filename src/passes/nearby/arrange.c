@@ -2,7 +2,8 @@
  * length only of the unit's own jumps and of short ones near where it leaves or lands, so only those are priced. */
 #include "passes/nearby/arrange.h"
 
-enum { SWEEPS = 2, MOST_TRIALS = 24, LARGEST_MOVED = 1024, ROW_CHANGE_SIZE = 4, REGION_CHANGE_SIZE = 3 };
+enum { SWEEPS = 2, MOST_TRIALS = 24, MOST_SPANS = 48, LARGEST_MOVED = 1024 };
+enum { ROW_CHANGE_SIZE = 4, REGION_CHANGE_SIZE = 3 };
 
 struct search {
     struct arrangement *a;
@@ -50,12 +51,23 @@ static int unit_gain(struct search *s, struct move move, u32 index)
     return gain;
 }
 
-/* A short jump over a point has an end within reach before it. */
+static bool is_crowded(const struct search *s, u32 index)
+{
+    return s->first_span[s->order[index] + 1] - s->first_span[s->order[index]] > MOST_SPANS;
+}
+
+/* A short jump over a point has an end within reach on either side. Nearly all the jumps to a crowded unit are long, so
+ * its short ones are found from their other ends. */
 static int gain_across(struct search *s, struct move move, u32 index)
 {
     int gain = 0;
-    for (u32 i = index; i-- && s->start[index] - s->start[i + 1] <= s->a->reach;)
-        gain += unit_gain(s, move, i);
+    bool has_skipped = false;
+    for (u32 i = index; i-- && s->start[index] - s->start[i + 1] <= s->a->reach;) {
+        has_skipped |= is_crowded(s, i);
+        gain += is_crowded(s, i) ? 0 : unit_gain(s, move, i);
+    }
+    for (u32 i = index; has_skipped && i < s->a->units.count && s->start[i] - s->start[index] <= s->a->reach; i++)
+        gain += is_crowded(s, i) ? 0 : unit_gain(s, move, i);
     return gain;
 }
 

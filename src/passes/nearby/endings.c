@@ -11,6 +11,7 @@
  * This depends on the final distances, so it comes last. A wrong guess at one costs only the saving. */
 #include "analysis/graph.h"
 #include "arch.h"
+#include "ir/slices.h"
 #include "ir/unwind.h"
 #include "layout/layout.h"
 #include "passes/pass.h"
@@ -21,10 +22,14 @@ enum { MOST_ROUNDS = 4, LONGEST_CHAIN = 8, NOWHERE = UINT32_MAX };
 struct ending {
     struct block *block;
     u64 end;
+    u64 way;    /* Where it goes, or else its last instruction. Only an ending with the same can lend to it. */
     u32 via;    /* The ending that this one borrows, or NOWHERE. */
     u32 length; /* How many instructions before its last go too. */
-    bool is_host;
+    bool is_host, may_borrow;
+    bool starts_afresh; /* Its distance from the one before may yet change. */
 };
+
+typedef vec(struct ending) ending_vec;
 
 struct loan {
     u32 host, length;
@@ -34,14 +39,16 @@ struct loan {
 struct lender {
     struct pass_run *run;
     struct program *prog;
-    vec(struct ending) endings;
+    struct jump_forms *forms;
+    ending_vec endings, *by_slice;
     u32 short_jump, short_size;
     u64 reach;
 };
 
 static bool is_direct_jump(const struct program *prog, const struct insn *insn)
 {
-    return form_of(prog, insn)->kind == INSN_JUMP && branch_target(prog, insn) && !any_reg(form_of(prog, insn)->writes);
+    return gist_of(prog, insn).kind == INSN_JUMP && branch_target_id(prog, insn) &&
+           !any_reg(form_of(prog, insn)->writes);
 }
 
 static bool can_stand_for(const struct lender *l, const struct insn *host, const struct insn *insn)
@@ -60,8 +67,7 @@ static bool ends_alike(const struct lender *l, const struct insn *host, const st
     if (!is_direct_jump(prog, last) || !is_direct_jump(prog, host))
         return can_stand_for(l, host, last);
     return host->target == last->target && host->row == last->row &&
-           (is_terminator(form_of(prog, host)) ||
-            prog->arch->resize_jump(l->prog, host->form, true) == prog->arch->resize_jump(l->prog, last->form, true));
+           (is_terminator(form_of(prog, host)) || l->forms[host->form].near == l->forms[last->form].near);
 }
 
 static bool can_host(const struct lender *l, u32 host, u32 guest)
@@ -112,27 +118,17 @@ static void offer(const struct lender *l, u32 guest, u32 host, struct loan *best
     }
 }
 
-/* Layout is free to move a function that has an alignment to keep. */
-static bool starts_afresh(const struct ending *ending)
-{
-    const struct function *function = ending->block->function, *before = ending[-1].block->function;
-    return function != before && (function->section != before->section || function->first->alignment);
-}
-
 static void find_loan(struct lender *l, u32 guest)
 {
     struct ending *endings = l->endings.at, *g = &endings[guest];
-    const struct insn *last = last_insn(g->block);
-    if (!is_direct_jump(l->prog, last) && !is_terminator(form_of(l->prog, last)) && !g->block->is_dead_end)
-        return;
     u32 first = guest;
-    while (first && g->end - endings[first - 1].end < 2 * l->reach && !starts_afresh(&endings[first]))
+    while (first && g->end - endings[first - 1].end < 2 * l->reach && !endings[first].starts_afresh)
         first--;
     struct loan best = { .host = NOWHERE };
     for (u32 host = first; host < l->endings.count; host++) {
-        if (host > guest && (endings[host].end - g->end > 2 * l->reach || starts_afresh(&endings[host])))
+        if (host > guest && (endings[host].end - g->end > 2 * l->reach || endings[host].starts_afresh))
             break;
-        if (host != guest)
+        if (host != guest && endings[host].way == g->way)
             offer(l, guest, host, &best);
     }
     if (best.host == NOWHERE || !may_change(l->run, best.length ? "nearby tail" : "nearby jump"))
@@ -177,16 +173,61 @@ static void apply_edit(const struct lender *l, const struct edit *edit)
     edit->first->target = entry->id;
 }
 
-static bool run_round(struct lender *l)
+static struct ending ending_of(const struct program *prog, struct block *block)
+{
+    const struct insn *last = last_insn(block);
+    struct ending ending = { block, block->address + block_size(prog, block), .via = NOWHERE, .may_borrow = true };
+    const struct block *next = fall_through(prog, block);
+    if (is_direct_jump(prog, last)) {
+        ending.way = last->target;
+    } else {
+        ending.way = next ? next->id : (u64)last->form << 32 | last->target;
+        ending.may_borrow = gist_of(prog, last).is_terminator || block->is_dead_end;
+    }
+    return ending;
+}
+
+/* Layout is free to move a function that has an alignment to keep. */
+static bool starts_afresh(const struct function *function, const struct function *before)
+{
+    return function != before && (function->section != before->section || function->first->alignment);
+}
+
+static void list_endings(void *context, const struct slice *slice)
+{
+    const struct lender *l = context;
+    ending_vec endings = {};
+    for_each_function_in(function, slice)
+        for (struct block *block = function->first; block && !function->rigid; block = block->next) {
+            if (!block->count || block->is_data)
+                continue;
+            struct ending ending = ending_of(l->prog, block);
+            ending.starts_afresh = endings.count && starts_afresh(function, last_of(&endings).block->function);
+            push(&endings, ending);
+        }
+    l->by_slice[slice->index] = endings;
+}
+
+static void find_endings(struct lender *l)
 {
     l->endings.count = 0;
-    for_each_function(function, l->prog)
-        for (struct block *block = function->first; block && !function->rigid; block = block->next)
-            if (block->count && !block->is_data)
-                push(&l->endings,
-                     (struct ending){ block, block->address + block_size(l->prog, block), .via = NOWHERE });
+    l->by_slice = allocate(slice_limit(l->prog), sizeof *l->by_slice);
+    for_each_slice(l->prog, list_endings, l);
+    for (ending_vec *more = l->by_slice; more < l->by_slice + slice_limit(l->prog); more++) {
+        if (more->count && l->endings.count)
+            more->at->starts_afresh = starts_afresh(more->at->block->function, last_of(&l->endings).block->function);
+        push_all(&l->endings, more);
+        free(more->at);
+    }
+    free(l->by_slice);
+}
+
+static bool run_round(struct lender *l)
+{
+    find_endings(l);
     for (u32 i = 0; i < l->endings.count; i++)
-        find_loan(l, i);
+        if (l->endings.at[i].may_borrow)
+            find_loan(l, i);
 
     vec(struct edit) edits = {};
     for_each(ending, &l->endings)
@@ -201,8 +242,9 @@ static bool run_round(struct lender *l)
 void borrow_nearby_endings(struct pass_run *run)
 {
     struct program *prog = run->prog;
-    struct lender l = { run, prog,
-                        .short_jump = prog->arch->resize_jump(prog, prog->arch->make(prog, INSN_JUMP), true) };
+    u32 jump = prog->arch->make(prog, INSN_JUMP);
+    struct lender l = { run, prog, .forms = find_jump_forms(prog) };
+    l.short_jump = l.forms[jump].near;
     l.short_size = prog->forms.at[l.short_jump].size;
     l.reach = (u64)1 << field_of(prog->arch, prog->forms.at[l.short_jump].field)->reach;
     bool is_worth_more = true;
@@ -210,5 +252,6 @@ void borrow_nearby_endings(struct pass_run *run)
         is_worth_more = run_round(&l);
         size_jumps(prog);
     }
+    free(l.forms);
     free(l.endings.at);
 }
