@@ -83,6 +83,8 @@ int shrink(const struct input *input, const struct options *options, struct outc
         return leave_unchanged(prog, input, options);
     prog->arch = arch_of(&prog->elf);
     require_movable(&prog->elf);
+    if (!is_named_for_removal(&options->strip, ".gnu_debuglink"))
+        require_no_debug_link(&prog->elf);
     if (keeps_debug_info(prog, options))
         require_whole_debug_info(&prog->elf);
     prog->keeps_relocations = options->emit_relocs || is_unlinked(&prog->elf);

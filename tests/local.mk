@@ -37,7 +37,7 @@ include tests/long/local.mk
 check-threads:
 	$(MKDIR_P) threads && cd threads && { test -e Makefile || $(abs_srcdir)/configure --quiet CFLAGS='-O1 -fsanitize=thread'; }
 	$(MAKE) -C threads pleat
-	$(MAKE) check PLEAT=$(abs_builddir)/threads/pleat ONLY=output/determinism.sh TESTS='$$(launchers)'
+	$(MAKE) check PLEAT=$(abs_builddir)/threads/pleat ONLY='output/determinism.sh debug/once-threads.sh' TESTS='$$(launchers)'
 
 .PHONY: check-threads
 

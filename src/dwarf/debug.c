@@ -16,11 +16,15 @@ static Dwarf *open_dwarf(const struct elf_file *elf)
     return dwarf;
 }
 
-void require_whole_debug_info(const struct elf_file *elf)
+void require_no_debug_link(const struct elf_file *elf)
 {
     if (section_named(elf, ".gnu_debuglink"))
         refuse("its debug information is in another file, which would go stale; run pleat first, and then objcopy "
                "--only-keep-debug and --add-gnu-debuglink");
+}
+
+void require_whole_debug_info(const struct elf_file *elf)
+{
     if (section_named(elf, ".gnu_debugaltlink") || section_named(elf, ".debug_sup"))
         refuse("shares its debug information with other files; run pleat before dwz");
 

@@ -3,7 +3,9 @@
 
 #include "layout/map.h"
 
-/* Refuses a file whose debug information lies partly in other files. Call it before any work is done. */
+/* These refuse a file whose debug information lies in another file, or partly in others. Call them before any work is
+ * done. The first matters even when stripping, which is meant to leave the link usable. */
+void require_no_debug_link(const struct elf_file *elf);
 void require_whole_debug_info(const struct elf_file *elf);
 
 /* Remembers what the code does to registers. Call it before the passes. */

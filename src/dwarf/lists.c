@@ -50,14 +50,14 @@ struct list_reader open_list(struct rewriter *r, Dwarf_Attribute *attribute, boo
     return (struct list_reader){ read_from(part, offset), part, unit->base, .has_expressions = has_expressions };
 }
 
-enum step { STEP_RANGE, STEP_BASE, STEP_END };
+enum step { STEP_RANGE, STEP_OTHER, STEP_END };
 
 static enum step read_old_entry(struct list_reader *list)
 {
     u64 start = read_uint(&list->in, ADDRESS_SIZE), end = read_uint(&list->in, ADDRESS_SIZE);
     if (start == UINT64_MAX) {
         list->base = end;
-        return STEP_BASE;
+        return STEP_OTHER;
     }
     list->range = (struct range){ list->base + start, list->base + end };
     return start || end ? STEP_RANGE : STEP_END;
@@ -75,7 +75,7 @@ static enum step read_entry(struct rewriter *r, struct list_reader *list)
     case DW_LLE_base_address:
         list->base = kind == DW_LLE_base_address ? read_uint(in, ADDRESS_SIZE) : indexed_address(r, read_uleb(in));
         list->base_is_dead = !is_live_code(r, list->base);
-        return STEP_BASE;
+        return STEP_OTHER;
     case DW_LLE_startx_endx:
     case DW_LLE_startx_length:
         range->start = indexed_address(r, read_uleb(in));
@@ -95,6 +95,10 @@ static enum step read_entry(struct rewriter *r, struct list_reader *list)
         range->start = read_uint(in, ADDRESS_SIZE);
         range->end = kind == DW_LLE_start_end ? read_uint(in, ADDRESS_SIZE) : range->start + read_uleb(in);
         return STEP_RANGE;
+    case DW_LLE_GNU_view_pair: /* We drop views, which tell apart the rows of lines at one address. */
+        read_uleb(in);
+        read_uleb(in);
+        return STEP_OTHER;
     default:
         bad_dwarf("a list has an unknown kind of entry");
     }

@@ -18,6 +18,11 @@ bool is_listed(const string_vec *list, const char *name, bool are_patterns)
     return is_found;
 }
 
+bool is_named_for_removal(const struct stripping *wanted, const char *section)
+{
+    return is_listed(&wanted->removed_sections, section, true) && !is_listed(&wanted->kept_sections, section, true);
+}
+
 static void read_parts(struct stripper *s)
 {
     extend(&s->parts, s->header.e_shnum);
@@ -49,7 +54,7 @@ static bool is_unwanted(const struct stripper *s, const struct part *part)
     bool holds_names = part == s->section_names || (s->symtab && part->index == s->symtab->header.sh_link);
     if (part == s->symtab || holds_names || is_listed(&wanted->kept_sections, part->name, true))
         return false;
-    if (is_listed(&wanted->removed_sections, part->name, true)) {
+    if (is_named_for_removal(wanted, part->name)) {
         if (is_loaded(s, part))
             warn("%s stays, because it is loaded; leave it out when you link", part->name);
         return !is_loaded(s, part);

@@ -13,5 +13,7 @@ struct stripping {
     bool has_wildcards;
 };
 
+bool is_named_for_removal(const struct stripping *wanted, const char *section);
+
 /* Returns a memory file, or `descriptor` itself if there is nothing to remove. */
 int strip_file(int descriptor, const struct stripping *wanted);

@@ -6,7 +6,13 @@ sample before -g
 objcopy --only-keep-debug before before.debug
 objcopy --strip-debug --add-gnu-debuglink=before.debug before linked
 refuses linked 'run pleat first, and then objcopy'
-shrink linked dropped -Oz --strip-debug
+
+# Stripping must leave the link true, unless it is told to remove it.
+"$PLEAT_STRIP" linked -o stripped 2>stderr
+grep -q 'not shrunk: .*run pleat first' stderr
+has_section stripped .gnu_debuglink
+[ "$(build_id stripped)" = "$(build_id before)" ]
+shrink linked dropped -Oz --strip-debug -R .gnu_debuglink
 not has_section dropped .gnu_debuglink
 
 for version in 4 5; do

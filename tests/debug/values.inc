@@ -33,7 +33,8 @@ END
 }
 
 # keeps_values PROGRAM PERCENT [OPTION]...: a variable has a value that it had at that instruction of the input, or is
-# optimized out; and that share of the values is kept. In and at calls to shared code, any value that it ever had will do.
+# optimized out; and that share of the values is kept. In shared code, and at calls to it, any value that it ever
+# had will do.
 keeps_values() {
     traced=$1 least=$2
     shift 2
@@ -52,10 +53,11 @@ keeps_values() {
             total[$1]++
             next
         }
-        !((old[$1], variable, $4) in had) && !((old[$1], variable) in is_garbage) { print "never had:", $0, old[$1] }
-        old[$1] { kept++ }
+        { stop = old[$1] in total ? old[$1] : "" }
+        !((stop, variable, $4) in had) && !((stop, variable) in is_garbage) { print "never had:", $0, stop }
+        stop { kept++ }
         END {
-            for (new in old) wanted += total[old[new]]
+            for (new in old) if (old[new] in total) wanted += total[old[new]]
             print "kept", kept, "of", wanted >"/dev/stderr"
             if (wanted < 100 || 100 * kept < least * wanted) print "too few values:", kept, "of", wanted
         }' origins values.before values.after >lies

@@ -9,3 +9,7 @@ keeps_values before 80 -Oz --skip-pass=merge
 
 compile g++ -g -flto "$programs/sample.cc" -o before
 stays_true before -Oz
+
+compile gcc -g -gvariable-location-views=incompat5 "$debuggee" -o before
+shrink before after -Oz
+limited "$DWARFDUMP" --debug-loclists after | grep -q DW_OP_reg
