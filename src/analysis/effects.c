@@ -21,11 +21,13 @@ bool is_zeroing(const struct arch *arch, const struct form *form)
     return arch->semantics->evaluate(form, &nothing, form->dest, &value) ? value == 0 : !any_reg(form->reads);
 }
 
-static bool may_be_wild(const struct program *prog, const struct function *function)
+static bool may_be_wild(const struct program *prog, const struct liveness *liveness, const struct function *function)
 {
     for_each_block(block, function)
         for_each_insn(insn, block) {
             struct gist gist = gist_of(prog, insn);
+            if (gist.is_call && !any_reg(~prog->arch->preserved & ~may_write(liveness, insn)))
+                return true; /* It spoils as much in any case. */
             const struct block *to = gist.kind == INSN_JUMP ? branch_target(prog, insn) : nullptr;
             if ((to && to->function != function) || gist.flags & FORM_SYSCALL ||
                 (gist.flags & FORM_STORES && saves_context(prog, insn)))
@@ -36,6 +38,7 @@ static bool may_be_wild(const struct program *prog, const struct function *funct
 
 struct wild_search {
     const struct program *prog;
+    const struct liveness *liveness;
     u64 *wild;
 };
 
@@ -43,13 +46,13 @@ static void find_wild_in(void *context, const struct slice *slice)
 {
     const struct wild_search *s = context;
     for_each_function_in(function, slice)
-        if (function->rigid || function->falls_through || may_be_wild(s->prog, function))
+        if (function->rigid || function->falls_through || may_be_wild(s->prog, s->liveness, function))
             set_shared_bit(s->wild, function->id);
 }
 
-u64 *find_wild_functions(const struct program *prog)
+u64 *find_wild_functions(const struct program *prog, const struct liveness *liveness)
 {
-    struct wild_search s = { prog, new_bitset(prog->function_count) };
+    struct wild_search s = { prog, liveness, new_bitset(prog->function_count) };
     for_each_slice(prog, find_wild_in, &s);
     return s.wild;
 }

@@ -61,7 +61,7 @@ static inline bool saves_context(const struct program *prog, const struct insn *
 
 /* A bitset, by id, of the functions that may return twice, or jump to one that does. The second time, they have spoiled
  * every register that the ABI does not preserve. */
-u64 *find_wild_functions(const struct program *prog);
+u64 *find_wild_functions(const struct program *prog, const struct liveness *liveness);
 
 /* Like may_write(), but fit for counting on a value after a call. If `wild` is null, all functions are taken to be. */
 regset may_spoil(const struct program *prog, const struct liveness *liveness, const u64 *wild, const struct insn *insn);

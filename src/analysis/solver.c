@@ -36,6 +36,13 @@ void free_solver(struct solver *solver)
     free(solver->unvisited.at);
 }
 
+void expect_more(struct solver *solver, size_t keys, size_t steps)
+{
+    reserve(&solver->keys, solver->keys.count + keys);
+    reserve(&solver->steps, solver->steps.count + steps);
+    reserve(&solver->watchers, solver->watchers.count + steps);
+}
+
 u32 new_key(struct solver *solver)
 {
     push(&solver->keys, (struct key){});

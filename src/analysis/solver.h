@@ -40,6 +40,9 @@ struct solver {
 void start_solver(struct solver *solver);
 void free_solver(struct solver *solver);
 
+/* Makes room, which saves copying. */
+void expect_more(struct solver *solver, size_t keys, size_t steps);
+
 /* Keys are numbered consecutively. The second returns the first of its keys. */
 u32 new_key(struct solver *solver);
 u32 new_keys(struct solver *solver, u32 count);

@@ -34,6 +34,7 @@ static OPAQUE uint32_t search(uint32_t x, volatile uint32_t *p) {
     uint32_t found;
     do {
         found = ADD(x, 3333);
+        (void)SET(4444);
         p[30]++;
     } while (p[30] & 3);
     return found;
@@ -58,3 +59,9 @@ depth() {
 [ "$(depth after nest '2222|0x8ae')" = '2 ' ]
 [ "$(depth before search '3333|0xd05')" = '1 ' ]
 [ "$(depth after search '3333|0xd05')" = '0 ' ]
+[ "$(depth before search '4444|0x115c')" = '1 ' ]
+[ "$(depth after search '4444|0x115c')" = '' ]
+
+rewrite before smallest --passes=relax,prune,licm -Oz
+same_behaviour before smallest
+report '.passes[] | select(.name == "licm") | .changes > 0 and .bytes_saved >= 0'

@@ -159,12 +159,28 @@ static void free_batch(struct batch *batch)
     free(batch->guards.at);
 }
 
+static void join_batches(struct propagation *p, struct batch *batches, u32 first_key)
+{
+    size_t keys = 0, steps = 0, actions = 0;
+    for (u32 i = 0; i < slice_limit(p->prog); i++) {
+        keys += batches[i].key_count;
+        steps += batches[i].steps.count;
+        actions += batches[i].actions.count;
+    }
+    expect_more(&p->solver, keys, steps);
+    reserve(&p->actions, actions);
+    for (u32 i = 0; i < slice_limit(p->prog); i++) {
+        join_batch(p, &batches[i], first_key);
+        free_batch(&batches[i]);
+    }
+}
+
 void add_steps(struct propagation *p)
 {
     const struct program *prog = p->prog;
     struct planner planner = { p,
                                { .entry_blocks = find_entries(prog),
-                                 .wild_functions = find_wild_functions(prog),
+                                 .wild_functions = find_wild_functions(prog, p->liveness),
                                  .open_blocks = new_bitset(prog->blocks.count),
                                  .entry_ids = allocate(prog->blocks.count, sizeof(u32)),
                                  .number_keys = allocate(prog->forms.count, sizeof(u32)) },
@@ -181,9 +197,6 @@ void add_steps(struct propagation *p)
     free(common->entry_ids);
     free(common->number_keys);
 
-    for (struct batch *batch = planner.batches; batch < planner.batches + slice_limit(prog); batch++) {
-        join_batch(p, batch, common->key_count);
-        free_batch(batch);
-    }
+    join_batches(p, planner.batches, common->key_count);
     free(planner.batches);
 }
