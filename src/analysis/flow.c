@@ -4,10 +4,13 @@
 
 static void add_nodes(struct flow *flow, const u64 *entries)
 {
+    u32 count = 1;
+    for_each_block(block, flow->function)
+        block->node = count++;
     flow->nodes.count = flow->edges.count = 0;
+    reserve(&flow->nodes, count);
     push(&flow->nodes, (struct node){});
     for_each_block(block, flow->function) {
-        block->node = flow->nodes.count;
         push(&flow->nodes, (struct node){ .block = block });
         if (block->node == 1 || test_bit(entries, block->id))
             push(&flow->edges, block->node);

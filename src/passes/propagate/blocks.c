@@ -176,12 +176,25 @@ static void add_merge_steps(struct translator *t, const struct fact *merge)
                    key_of(t, definition_at_end(&t->reaching, *from, merge->reg)), merge->key);
 }
 
+/* A list that grew step by step would leave twice its size in holes, which matters in a giant function. */
+static void make_room(struct translator *t, const struct function *function)
+{
+    size_t insns = 0;
+    for_each_block(block, function)
+        insns += block->count;
+    reserve(&t->facts, insns + t->flow.nodes.count);
+    reserve(&t->out.steps, t->out.steps.count + insns + t->flow.edges.count);
+    reserve(&t->out.actions, t->out.actions.count + insns);
+    reserve(&t->out.chances, t->out.chances.count + insns);
+}
+
 void translate_function(struct translator *t, struct function *function)
 {
     prefetch_function(t->prog, function);
     build_flow(&t->flow, t->prog, function, t->common->entry_blocks);
     start_reaching(&t->reaching, &t->flow);
     t->facts.count = t->passages.count = 0;
+    make_room(t, function);
     extend(&t->facts, 1);
     extend(&t->passages, t->flow.nodes.count);
     for (u32 rank = 1; rank < t->flow.order.count; rank++)

@@ -161,14 +161,16 @@ static void free_batch(struct batch *batch)
 
 static void join_batches(struct propagation *p, struct batch *batches, u32 first_key)
 {
-    size_t keys = 0, steps = 0, actions = 0;
+    size_t keys = 0, steps = 0, actions = 0, chances = 0;
     for (u32 i = 0; i < slice_limit(p->prog); i++) {
         keys += batches[i].key_count;
         steps += batches[i].steps.count;
+        chances += batches[i].chances.count;
         actions += batches[i].actions.count;
     }
     expect_more(&p->solver, keys, steps);
     reserve(&p->actions, actions);
+    reserve(&p->chances, chances);
     for (u32 i = 0; i < slice_limit(p->prog); i++) {
         join_batch(p, &batches[i], first_key);
         free_batch(&batches[i]);
