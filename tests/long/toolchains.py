@@ -60,7 +60,7 @@ def newest_gcc(target: str, cxx: bool) -> str | None:
 def musl_flags(target: str) -> str:
     root, name = unpacked("musl-dev", DEBIAN_ARCHITECTURES[target]), triple(target).replace("gnu", "musl")
     own_headers = execute(f"{triple(target)}-gcc -print-file-name=include", root).output.strip()
-    return (f"-nostdinc -isystem {root}/usr/include/{name} -isystem {own_headers} -B{root}/usr/lib/{name}"
+    return (f"-nostdinc -isystem {root}/usr/include/{name} -isystem {own_headers} -B{root}/usr/lib/{name} -L{root}/usr/lib/{name}"
             + (" -mlong-double-64" if target == "ppc64le" else ""))
 
 
