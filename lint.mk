@@ -31,6 +31,6 @@ lint_target = $(patsubst %,--target=%-linux-gnu,$(subst ppc,powerpc,$(filter-out
 
 lint-c/%:
 	@$(CLANG_TIDY) --quiet $(srcdir)/$* -- -I. $(AM_CPPFLAGS) $(CHECK_CFLAGS) -I$(srcdir)/tests/cases \
-		$(call lint_target,$(filter tests/cases/% tests/programs/%,$*)) -std=gnu23 -Wall -Wextra -fno-caret-diagnostics
+		$(call lint_target,$(filter tests/cases/% tests/programs/%,$*)) -std=$(if $(filter %.cc,$*),gnu++23,gnu23) -Wall -Wextra -fno-caret-diagnostics
 
 .PHONY: lint lint-format lint-shell lint-python lint-page lint-manual
