@@ -70,6 +70,7 @@ struct arch {
     /* Registers. */
     u8 stack_pointer, link_register;
     regset preserved;       /* By every function that follows the ABI. */
+    regset reserved;        /* Those of them that even a leaf may use without saving them. */
     regset results;         /* May hold what such a function returns. */
     regset never_passed;    /* No call through a pointer or a PLT entry passes anything in these. */
     regset never_kept;      /* No such call expects to find these as they were. */

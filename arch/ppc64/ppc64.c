@@ -35,6 +35,7 @@ static struct arch ppc64 = {
     .link_register = PPC_LR,
     .preserved = { REGS(PPC_SP, PPC_TOC) | REGS(13, 31) | REGS(PPC_F0 + 14, PPC_F0 + 31),
                    REGS(PPC_V0 + 20, PPC_V0 + 31) | REGS(PPC_CR0 + 2, PPC_CR0 + 4) },
+    .reserved = { REGS(PPC_SP, PPC_TOC) | REGS(THREAD_POINTER, THREAD_POINTER), 0 },
     .results = { REGS(3, 4) | REGS(PPC_F0 + 1, PPC_F0 + 8), REGS(PPC_V0 + 2, PPC_V0 + 9) },
 
     .never_passed = { REGS(0, 0) | REGS(PPC_F0, PPC_F0),

@@ -51,6 +51,7 @@ void ppc64_relax(struct pass_run *run)
     delete_global_entries(run);
     ppc64_settle_toc(run);
     ppc64_narrow_tables(run);
+    drop_liveness(run);
 }
 
 void ppc64_adjust_symbol(const struct program *prog, Elf64_Sym *symbol, const struct block *block)

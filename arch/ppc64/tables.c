@@ -122,6 +122,5 @@ void ppc64_narrow_tables(struct pass_run *run)
                 narrow(run, block, table);
         }
     }
-    drop_liveness(run);
     free(jumps);
 }

@@ -8,6 +8,7 @@
  * r2 is only a base, and may point anywhere. It goes to the 64 KiB that the code names most often, usually strings.
  * Every other address gets its `addis` back, in a register that is free. */
 #include "analysis/liveness.h"
+#include "ir/history.h"
 #include "ir/unwind.h"
 #include "passes/pass.h"
 #include "ppc64/words.h"
@@ -18,11 +19,12 @@ struct toc {
     struct pass_run *run;
     struct program *prog;
     u32 *groups; /* By section: equal, and not 0, for those that will keep their distance. */
-    struct liveness *liveness;
 };
 
 static bool splits_between(const struct elf_file *elf, const struct section *a, const struct section *b)
 {
+    if (is_large_hole(a, b))
+        return true;
     for_each(segment, &elf->segments) {
         u64 edge = segment->p_vaddr + (segment->p_type == PT_GNU_RELRO ? segment->p_memsz : 0);
         if ((segment->p_type == PT_LOAD || segment->p_type == PT_GNU_RELRO) && a->in.sh_addr < edge &&
@@ -176,29 +178,40 @@ static unsigned free_base(regset live)
     return first_reg((regset){ 0xffffc000, 0 } & ~live);
 }
 
-static void lengthen_far_addresses(struct toc *t, struct block *block)
+/* Fills a new array from its end, since a splice for each would copy the block as often. */
+static void lengthen_far_addresses(const struct toc *t, struct block *block)
 {
     struct program *prog = t->prog;
-    bool has_far = false;
+    u32 far = 0;
     for_each_insn(insn, block)
-        has_far |= is_far(t, insn);
-    if (!has_far)
+        far += is_far(t, insn);
+    if (!far)
         return;
-    t->liveness = t->liveness ? t->liveness : compute_liveness(prog);
 
-    struct emitter out = { .prog = prog };
-    regset live = live_out(t->liveness, block);
+    const struct liveness *liveness = shared_liveness(t->run);
+    struct insn *start = arena_allocate(&prog->arena, (block->count + far) * sizeof *start);
+    struct insn *end = start + block->count + far, *first = end;
+    struct emitter pair = { .prog = prog };
+    regset live = live_out(liveness, block);
     for (u32 i = block->count; i--;) {
-        struct insn *insn = &block->insns[i];
-        live = live_before(t->liveness, insn, live);
-        unsigned own = own_scratch(form_of(prog, insn)), scratch = own == NO_REG ? free_base(live) : own;
-        if (!is_far(t, insn) || scratch == NO_REG || !may_change(t->run, "addis restored"))
+        const struct insn *insn = &block->insns[i];
+        live = live_before(liveness, insn, live);
+        unsigned own = own_scratch(form_of(prog, insn));
+        unsigned scratch = !is_far(t, insn) ? NO_REG : own == NO_REG ? free_base(live) : own;
+        if (scratch == NO_REG || !may_change(t->run, "addis restored")) {
+            *--first = *insn;
             continue;
-        out.model = *insn;
-        emit_toc_pair(&out, insn, scratch);
-        splice(block, i, 1, &out);
+        }
+        pair.model = *insn;
+        emit_toc_pair(&pair, insn, scratch);
+        if (prog->history)
+            note_replaced(&pair, block, insn, 1);
+        while (pair.insns.count)
+            *--first = pop(&pair.insns);
     }
-    free(out.insns.at);
+    block->insns = first;
+    block->count = end - first;
+    free(pair.insns.at);
 }
 
 /* ELFv1 loads the callee's r2 just before an indirect call. */
@@ -281,7 +294,5 @@ void ppc64_settle_toc(struct pass_run *run)
                 join_halves(&t, block);
         }
     }
-    if (t.liveness)
-        free_liveness(t.liveness);
     free(t.groups);
 }

@@ -149,6 +149,12 @@ static inline bool occupies_memory(const struct section *section)
     return is_allocated(section) && !(section->in.sh_type == SHT_NOBITS && (section->in.sh_flags & SHF_TLS));
 }
 
+/* Whether the file holds a page or more of zeroes for a section, only because the next has contents. */
+static inline bool is_large_hole(const struct section *section, const struct section *next)
+{
+    return section->in.sh_type == SHT_NOBITS && section->in.sh_size >= 4096 && next->in.sh_type != SHT_NOBITS;
+}
+
 static inline bool is_dropped(const struct section *section)
 {
     return section->role >= SECTION_EVIDENCE;

@@ -74,6 +74,13 @@ static bool ends_with_padding(const struct plan *plan)
     return false;
 }
 
+/* Such a section can go on where the padding ends, and so take no room in the file. */
+static bool extends_padding(const struct plan *plan, struct section *const *entry)
+{
+    return last_of(&plan->sections)->role == SECTION_RELRO_PADDING && entry != &last_of(&plan->prog->elf.by_address) &&
+           is_large_hole(entry[0], entry[1]);
+}
+
 void plan_segments(struct plan *plan, bool closes_relro)
 {
     struct elf_file *elf = &plan->prog->elf;
@@ -89,7 +96,8 @@ void plan_segments(struct plan *plan, bool closes_relro)
         if (section == padding && plan->last_relro)
             continue;
         bool is_last = entry == &last_of(&elf->by_address);
-        if (occupies_memory(section) && (section->in.sh_size || !is_last) && ends_with_padding(plan)) {
+        if (occupies_memory(section) && (section->in.sh_size || !is_last) && ends_with_padding(plan) &&
+            !extends_padding(plan, entry)) {
             struct load rest = { .in = last_of(&plan->loads).in, .first = plan->sections.count };
             push(&plan->loads, rest);
         }

@@ -85,6 +85,7 @@ static bool breaks_convention(const struct expander *e, const struct block *bloc
 {
     const struct arch *arch = e->prog->arch;
     regset unset = followed_registers(arch) & ~argument_registers(arch) & ~arch->results;
+    regset callers = arch->preserved & ~arch->reserved;
     bool has_frame =
         block->insns->form == e->pushed.save || block->insns->row != last_insn(block)[-(block->count > 1)].row;
     for_each_insn(insn, block) {
@@ -93,7 +94,7 @@ static bool breaks_convention(const struct expander *e, const struct block *bloc
         if (to && test_bit(e->is_fragment, to->id))
             return true;
         if (form->kind == INSN_PLAIN && insn->form != e->pushed.save && insn->form != e->pushed.restore &&
-            (any_reg(form->reads & unset) || any_reg((form->reads | form->writes) & arch->preserved)))
+            (any_reg(form->reads & unset) || any_reg((form->reads | form->writes) & callers)))
             return !has_frame || block->insns->form == e->pushed.save;
         unset &= ~form->writes;
     }
