@@ -21,7 +21,7 @@ struct liveness {
         regset returned, writes;
     } *functions;
     struct transfer unknown;
-    u64 *may_save; /* By block, for named uses. */
+    regset *saves; /* By block, for named uses: what its function saves. */
 };
 
 static struct transfer either(struct transfer a, struct transfer b)
@@ -50,9 +50,9 @@ static struct transfer callee_of(const struct liveness *lv, const struct insn *c
     struct transfer transfer = transfer_of(lv, id);
 
     /* Saving a register is no use of what it holds. */
-    if (lv->only_named && id < lv->block_count && test_bit(lv->may_save, id)) {
-        transfer.reads &= ~lv->prog->arch->preserved;
-        transfer.keeps |= lv->prog->arch->preserved;
+    if (lv->only_named && id < lv->block_count) {
+        transfer.reads &= ~lv->saves[id];
+        transfer.keeps |= lv->saves[id];
     }
     return transfer;
 }
@@ -312,14 +312,32 @@ static void summarize_functions(struct liveness *lv)
     free(linker.escapes);
 }
 
-/* Fragments of functions are one block, and save nothing. */
-static u64 *find_savers(const struct program *prog)
+/* A fragment of a function saves nothing, and nothing else need show that it is one. */
+static regset saved_in(const struct program *prog, const struct function *function)
 {
-    u64 *may_save = new_bitset(prog->blocks.count);
-    for_each_function(function, prog)
-        for (const struct block *block = function->first; block->next && !is_generated(function); block = block->next)
-            set_bit(may_save, block->id);
-    return may_save;
+    regset described = NO_REGS, stored = NO_REGS, written = NO_REGS;
+    for_each_block(block, function)
+        for_each_insn(insn, block) {
+            if (insn->row) {
+                described |= ~unwinder_needs(prog, insn);
+                continue;
+            }
+            const struct form *form = form_of(prog, insn);
+            stored |= (form->flags & FORM_STORES) && form->base == prog->arch->stack_pointer ? form->reads : NO_REGS;
+            written |= form->writes;
+        }
+    return is_generated(function) ? NO_REGS : prog->arch->preserved & (described | (stored & written));
+}
+
+static regset *find_saves(const struct program *prog)
+{
+    regset *saves = allocate(prog->blocks.count, sizeof *saves);
+    for_each_function(function, prog) {
+        regset saved = saved_in(prog, function);
+        for_each_block(block, function)
+            saves[block->id] = saved;
+    }
+    return saves;
 }
 
 /* A pass may spoil whatever it finds dead, and a later analysis may no longer see that it is. */
@@ -344,7 +362,7 @@ static struct liveness *compute(const struct program *prog, bool only_named, boo
         (struct liveness){ prog, only_named, is_strong, prog->blocks.count, prog->function_count, .unknown = unknown };
     lv->blocks = memset(allocate_lines(lv->block_count, sizeof *lv->blocks), 0, lv->block_count * sizeof *lv->blocks);
     lv->functions = allocate(lv->function_count, sizeof *lv->functions);
-    lv->may_save = only_named ? find_savers(prog) : nullptr;
+    lv->saves = only_named ? find_saves(prog) : nullptr;
     solve_backward(prog, (struct backward_problem){ update_block, lv, lv->blocks, sizeof *lv->blocks });
     summarize_functions(lv);
     if (prog->history && prog->history->input && !only_named)
@@ -371,7 +389,7 @@ void free_liveness(struct liveness *lv)
 {
     free(lv->blocks);
     free(lv->functions);
-    free(lv->may_save);
+    free(lv->saves);
     free(lv);
 }
 
