@@ -1,6 +1,7 @@
 /* The table of passes, and the loop that runs them. */
 #include "analysis/heat.h"
 #include "analysis/liveness.h"
+#include "arch.h"
 #include "passes/pass.h"
 #include "profile/profile.h"
 #include "support/progress.h"
@@ -107,11 +108,14 @@ static void run_step(struct pass_run *run, void (*step)(struct pass_run *run), u
 /* Once a compiler's outlining is undone, since its calls hide what a loop does. */
 static void set_heat(struct program *prog, runs_vec *runs, const struct options *options)
 {
+    /* Where a return address goes through memory, an added call costs several ordinary instructions. */
+    enum { PUSHED_CALL_FACTOR = 4 };
+    float scale = options->heat * (float)(prog->arch->call_depth ? PUSHED_CALL_FACTOR : 1);
     set_progress("heat");
     if (!options->smallest || options->profile)
-        estimate_heat(prog, options->heat);
+        estimate_heat(prog, scale);
     if (options->profile)
-        set_measured_heat(prog, runs, options->heat);
+        set_measured_heat(prog, runs, scale);
 }
 
 tally_vec run_passes(struct program *prog, const struct options *options)

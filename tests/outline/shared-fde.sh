@@ -8,7 +8,7 @@ build before <<'END'
 #define DEFINE(k) SUBJECT(k) { enum { n = k }; x = callee(x); INNER8(STIR) DIFFER(n); return x; }
 REP8(DEFINE)
 END
-outline before after
+outline before after --heat=0
 symbols after | grep ' OUTLINED_FUNCTION_' >bodies
 [ "$(wc -l <bodies)" -ge 8 ]
 

@@ -9,10 +9,10 @@ cat >subjects.c <<'END'
 REP8(DEFINE)
 END
 build before -D'TARGET(n)=callee' <subjects.c
-outline before after -Os
+outline before after -Os --heat=0
 [ "$(sites thunk)" -ge 8 ]
 
 build different -D'TARGET(n)=own##n' <subjects.c
-outline different after -Os
+outline different after -Os --heat=0
 not has_insn after 'OUTLINED_FUNCTION_.*' '<\.?own'
 has_insn after f3 '<\.?own3'
