@@ -89,7 +89,8 @@ struct arch {
 
     /* Encoding. */
     u8 insn_alignment;
-    u8 branch_reach;                   /* A call or jump covers less than 2^branch_reach bytes. */
+    u8 call_size;    /* If not 0, a call returns this far from its start, and a longer form then runs the rest. */
+    u8 branch_reach; /* A call or jump covers less than 2^branch_reach bytes. */
     const char *code_mark, *data_mark; /* Mapping symbols, or null. */
     const struct field *fields;
     i64 (*read_field)(unsigned field, const struct spot *spot);
@@ -185,6 +186,12 @@ struct arch {
     /* Optional. Corrects what a symbol says of the code that now starts at `block`. */
     void (*adjust_symbol)(const struct program *prog, Elf64_Sym *symbol, const struct block *block);
 };
+
+/* From the start of a call of that size to its return address. */
+static inline u64 return_offset(const struct arch *arch, u64 size)
+{
+    return arch->call_size ? MIN(arch->call_size, size) : size;
+}
 
 /* Refuses a file for any other CPU. */
 const struct arch *arch_of(const struct elf_file *elf);

@@ -54,6 +54,7 @@ static struct arch ppc64 = {
     .column_register = column_register,
 
     .insn_alignment = 4,
+    .call_size = 4,
     .branch_reach = 25,
     .fields = ppc64_fields,
     .read_field = ppc64_read_field,

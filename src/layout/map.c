@@ -57,7 +57,8 @@ void map_state(const struct address_map *map, struct range input, bool needs_mem
                 add_range(out, span_share(map, span, input));
             continue;
         }
-        u64 end = span->address + span->size, split = end - (stand_in->return_to != 0);
+        u64 end = span->address + span->size,
+            split = stand_in->return_to ? span->address + stand_in->return_offset - 1 : end;
         if (holds && in_range(input, stand_in->origin) && !stand_in->has_no_line)
             add_range(out, (struct range){ span->address, split });
         if (holds && in_range(input, stand_in->return_to - 1) && !(needs_memory && stand_in->stores))
@@ -87,7 +88,8 @@ u64 map_return(const struct address_map *map, u64 address)
     {
         if (span->stand_in && stand_in_of(map, span)->return_to != address)
             continue;
-        return span->stand_in ? span->address + span->size : span_share(map, span, input).end;
+        return span->stand_in ? span->address + stand_in_of(map, span)->return_offset
+                              : span_share(map, span, input).end;
     }
     return 0;
 }

@@ -28,6 +28,7 @@ struct stand_in {
     u64 origin;       /* The state before it is the input's before this. */
     u64 site;         /* Whose line it has: the one call that it replaced, or else the origin. */
     u64 return_to;    /* The state during the call is the input's just before this. */
+    u8 return_offset; /* From its own start to its return address. */
     bool has_no_line; /* It stands for several instructions, or for none. */
     bool continues;   /* The instruction before it has the same origin. */
     bool stores;      /* What it replaced wrote memory. */

@@ -97,14 +97,20 @@ static void add_filler(struct builder *b, u64 address, u64 size)
                      (struct stand_in){ b->site, b->site, .has_no_line = true });
 }
 
+static u64 return_address(const struct builder *b, struct range call)
+{
+    return call.start + return_offset(b->prog->arch, call.end - call.start);
+}
+
 static struct stand_in describe_stand_in(const struct builder *b, const struct step *step, const struct form *form)
 {
     const struct replaced *replaced = step->replaced;
     struct stand_in stand_in = { step->origin, step->site, .continues = step->continues, replaced && replaced->stores };
     if (replaced && is_call(form))
-        stand_in.return_to = replaced->calls == 1 ? input_of(b, replaced->call).end : step->origin + 1;
+        stand_in.return_to = replaced->calls == 1 ? return_address(b, input_of(b, replaced->call)) : step->origin + 1;
     else if (is_call(form) || ends_block(form))
-        stand_in.return_to = step->input.end;
+        stand_in.return_to = replaced ? step->input.end : return_address(b, step->input);
+    stand_in.return_offset = return_offset(b->prog->arch, form->size);
     return stand_in;
 }
 

@@ -33,8 +33,8 @@ END
 }
 
 # keeps_values PROGRAM PERCENT [OPTION]...: a variable has a value that it had at that instruction of the input, or is
-# optimized out; and that share of the values is kept. In shared code, and at calls to it, any value that it ever
-# had will do.
+# optimized out; and that share of the values is kept. Where the input shows none, and in or at calls to shared code, any
+# value that it ever had will do.
 keeps_values() {
     traced=$1 least=$2
     shift 2
@@ -48,12 +48,12 @@ keeps_values() {
         FILENAME == "origins" { old[$1] = $2; next }
         { variable = $2 " " $3 }
         FILENAME == "values.before" {
-            had[$1, variable, $4] = had["", variable, $4] = 1
+            shows[$1, variable] = had[$1, variable, $4] = had["", variable, $4] = 1
             if ($4 < 0 || $4 > 100000) is_garbage[$1, variable] = is_garbage["", variable] = 1
             total[$1]++
             next
         }
-        { stop = old[$1] in total ? old[$1] : "" }
+        { stop = (old[$1], variable) in shows ? old[$1] : "" }
         !((stop, variable, $4) in had) && !((stop, variable) in is_garbage) { print "never had:", $0, stop }
         stop { kept++ }
         END {

@@ -122,7 +122,7 @@ static void list_insn(struct lister *l, const struct function *function, const s
     move_cursor(&l->output, point->node, point->effect);
     compare(l, function, address, point > l->c.output.points.at && point[-1].origin == point->origin);
     if (is_call(form))
-        enter_call(l, point, address + form->size - 1);
+        enter_call(l, point, address + return_offset(prog->arch, form->size) - 1);
 }
 
 static void list_function(struct lister *l, const struct function *function)
