@@ -41,12 +41,21 @@ static u32 start_in(const struct snapshot *s, u32 block)
     return block < s->block_count ? s->starts[block] : 0;
 }
 
-/* An endless row of jumps is as good as a stop. */
+/* A row of jumps may be long, so its jumps then learn where it ends. An endless one is as good as a stop. */
 static u32 skip_gotos(const struct snapshot *s, u32 at)
 {
-    for (int hops = 0; s->steps.at[at].kind == STEP_GOTO; hops++)
-        at = hops < MOST_HOPS ? s->starts[s->steps.at[at].to] : 0;
-    return at;
+    struct step *steps = s->steps.at;
+    u32 end = at, last = 0, hops = 0;
+    for (; steps[end].kind == STEP_GOTO; hops++) {
+        last = hops < s->block_count ? steps[end].to : 0;
+        end = s->starts[last];
+    }
+    while (hops > 2 && steps[at].kind == STEP_GOTO && steps[at].to != last) {
+        u32 next = s->starts[steps[at].to];
+        steps[at].to = last;
+        at = next;
+    }
+    return end;
 }
 
 /* Where a call of an old block comes to in the new code. One that was removed must have been just a jump. */
