@@ -47,3 +47,31 @@ survives before -Oz --passes=relax
 [ "$(long_jumps before.small f3)" -le 2 ]
 [ "$(detail relax 'nearby jump')" -ge 7 ]
 survives before -Oz
+
+# However many far jumps lead to one place, a row of borrowed ones stays short.
+assemble many <<'END'
+proc f0
+    mov %edi, %eax
+.rept 1500
+    dec %eax
+    je 1f
+.endr
+1:  ret
+endproc f0
+.irp n, 1, 2, 3, 4, 5, 6, 7
+proc f\n
+    mov $\n, %eax
+    ret
+endproc f\n
+.endr
+END
+survives many -Oz --passes=relax
+longest=$(disassemble many.small f0 | awk '$2 == "je" { next_of[$1] = $3 } END {
+    for (start in next_of) {
+        hops = 0
+        for (at = start; at in next_of; at = next_of[at]) hops++
+        if (hops > most) most = hops
+    }
+    print most }')
+[ "$longest" -gt 1 ]
+[ "$longest" -le 17 ]

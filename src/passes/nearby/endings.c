@@ -17,7 +17,7 @@
 #include "passes/pass.h"
 #include "passes/tidy.h"
 
-enum { MOST_ROUNDS = 4, LONGEST_CHAIN = 8, NOWHERE = UINT32_MAX };
+enum { MOST_ROUNDS = 4, LONGEST_CHAIN = 16, NOWHERE = UINT32_MAX };
 
 struct ending {
     struct block *block;
@@ -25,6 +25,7 @@ struct ending {
     u64 way;    /* Where it goes, or else its last instruction. Only an ending with the same can lend to it. */
     u32 via;    /* The ending that this one borrows, or NOWHERE. */
     u32 length; /* How many instructions before its last go too. */
+    u8 hops;    /* The most borrowed jumps in a row that lead here. */
     bool is_host, may_borrow;
     bool starts_afresh; /* Its distance from the one before may yet change. */
 };
@@ -41,6 +42,7 @@ struct lender {
     struct program *prog;
     struct jump_forms *forms;
     ending_vec endings, *by_slice;
+    vec(u8) hops; /* By block, from earlier rounds. */
     u32 short_jump, short_size;
     u64 reach;
 };
@@ -74,7 +76,7 @@ static bool can_host(const struct lender *l, u32 host, u32 guest)
 {
     if (l->endings.at[host].length)
         return false;
-    for (u32 hops = 0; hops < LONGEST_CHAIN && host != guest; hops++)
+    for (u32 hops = l->endings.at[guest].hops; hops < LONGEST_CHAIN && host != guest; hops++)
         if ((host = l->endings.at[host].via) == NOWHERE)
             return true;
     return false;
@@ -136,6 +138,8 @@ static void find_loan(struct lender *l, u32 guest)
     g->via = best.host;
     g->length = best.length;
     endings[best.host].is_host = true;
+    for (; g->via != NOWHERE; g = &endings[g->via])
+        endings[g->via].hops = MAX(endings[g->via].hops, g->hops + 1);
 }
 
 /* One change, noted before any block is split. */
@@ -143,6 +147,7 @@ struct edit {
     struct block *block, *host;
     struct insn *first, *entry;
     u32 length;
+    u8 hops;
 };
 
 static struct edit plan_edit(const struct lender *l, const struct ending *g)
@@ -150,13 +155,17 @@ static struct edit plan_edit(const struct lender *l, const struct ending *g)
     struct block *host = l->endings.at[g->via].block;
     struct insn *last = last_insn(g->block);
     bool falls_in = fall_through(l->prog, host) && !ends_block(form_of(l->prog, last_insn(host)));
-    return (struct edit){ g->block, host, last - g->length, last_insn(host) + falls_in - g->length, g->length };
+    return (struct edit){ g->block,         host,
+                          last - g->length, last_insn(host) + falls_in - g->length,
+                          g->length,        l->endings.at[g->via].hops };
 }
 
-static void apply_edit(const struct lender *l, const struct edit *edit)
+static void apply_edit(struct lender *l, const struct edit *edit)
 {
     struct program *prog = l->prog;
     struct block *entry = block_starting_at(prog, edit->host, edit->entry), *block = edit->block;
+    extend(&l->hops, prog->blocks.count);
+    l->hops.at[entry->id] = edit->hops;
     entry->heat += block->heat;
     if (entry->function != block->function)
         entry->is_shared = true;
@@ -202,6 +211,7 @@ static void list_endings(void *context, const struct slice *slice)
             if (!block->count || block->is_data)
                 continue;
             struct ending ending = ending_of(l->prog, block);
+            ending.hops = block->id < l->hops.count ? l->hops.at[block->id] : 0;
             ending.starts_afresh = endings.count && starts_afresh(function, last_of(&endings).block->function);
             push(&endings, ending);
         }
@@ -253,5 +263,6 @@ void borrow_nearby_endings(struct pass_run *run)
         size_jumps(prog);
     }
     free(l.forms);
+    free(l.hops.at);
     free(l.endings.at);
 }
