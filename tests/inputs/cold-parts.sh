@@ -32,3 +32,9 @@ cxx -c -freorder-blocks-and-partition $tables part.cc -DENTRY=two -DSALT=2 -o tw
 cxx main.cc one.o two.o -o before
 has_symbol before '.*\.cold' || skip "GCC makes no .cold parts for $TARGET"
 survives_both_levels before
+
+# On Power the table lies among the instructions, and only its cold cases have relocations.
+case $TARGET in ppc64*) report '.rigid == []' ;; esac
+rewrite one.o one.small.o -Oz
+cxx main.cc one.small.o two.o -o relinked
+same_behaviour before relinked
