@@ -19,6 +19,9 @@ enum {
 /* Old opcodes that take a ModRM byte, and then an immediate of no, one or four bytes. */
 enum { WITH_NOTHING = 0x8b, WITH_BYTE = 0x6b, WITH_WORD = 0x69 };
 
+/* After ESCAPE. VIA and Zhaoxin tell their instructions apart by the ModRM byte. */
+enum { PADLOCK_HASH = 0xa6, PADLOCK_CIPHER = 0xa7 };
+
 enum { MAP_0F = 1, MAP_0F38, MAP_0F3A, MAP_PROMOTED, MAP_MSR = 7 };
 
 struct stand_in {
@@ -56,6 +59,8 @@ static struct stand_in stand_in_for(const u8 *code)
         return (struct stand_in){ { prefix, old_opcode(code[1] & 7, code[4]) }, 2, 5 };
     }
     case ESCAPE:
+        if (code[1] == PADLOCK_HASH || code[1] == PADLOCK_CIPHER)
+            return (struct stand_in){ { WITH_NOTHING }, 1, 2 };
         if (code[1] == 0x38 || code[1] == 0x3a)
             return (struct stand_in){ { old_opcode(code[1] == 0x38 ? MAP_0F38 : MAP_0F3A, code[2]) }, 1, 3 };
         [[fallthrough]];

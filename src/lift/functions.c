@@ -10,6 +10,14 @@ static u8 natural_alignment(const struct section *section, u64 address)
     return __builtin_ctzll(address | MAX(section->in.sh_addralign, 1));
 }
 
+/* A table may lie a set distance after an aligned address, so that a walk through it ends where the low bits of its
+ * pointer are zero. So data keeps the best alignment of any address since the code before it. */
+static u8 data_alignment(const struct section *section, u64 code_end, u64 address)
+{
+    u64 differing = (MAX(code_end, section->in.sh_addr) - 1) ^ address;
+    return natural_alignment(section, address & -((u64)1 << (63 - __builtin_clzll(differing | 1))));
+}
+
 /* Nothing runs it, reads it or names it. */
 static bool is_spare(const struct lifter *l, u32 insn)
 {
@@ -28,6 +36,7 @@ struct builder {
     struct function *function;
     struct block *block;   /* The last so far. */
     struct block *aligned; /* The one that carries the alignment of what follows it. */
+    u64 code_end;          /* The address after the last instruction that runs, in any function. */
     bool is_open;
 };
 
@@ -48,7 +57,8 @@ static void begin_block(struct builder *b, u32 insn)
 
     if (!b->aligned || (!b->function->rigid && !(is_data && follows_data)))
         b->aligned = block;
-    u8 alignment = natural_alignment(section, block->address);
+    u8 alignment = is_data && block->escapes ? data_alignment(section, b->code_end, block->address)
+                                             : natural_alignment(section, block->address);
     bool is_loose =
         has_mark(l, insn, MARK_TABLE) || !(b->function->rigid || is_data || (block->escapes && !l->prog->descriptors));
     if (!is_loose && (block == b->aligned || has_mark(l, insn, MARK_LABEL)))
@@ -65,6 +75,8 @@ static void add_insn(struct builder *b, u32 insn)
     b->block->is_dead_end = !b->block->is_data && !is_terminator(form) && stops_control(l, insn);
     b->is_open = !ends_block(form) && !(b->block->is_dead_end && has_mark(l, insn, MARK_REACHED));
     b->function->end = b->block->address + (l->insns.at[insn].origin - b->block->origin) + form->size;
+    if (has_mark(l, insn, MARK_REACHED))
+        b->code_end = b->function->end;
 }
 
 static void add_piece(struct builder *b, const struct piece *piece, bool is_last)
@@ -92,10 +104,11 @@ static void add_piece(struct builder *b, const struct piece *piece, bool is_last
 static void make_functions(struct lifter *l)
 {
     struct function **link = &l->prog->functions;
+    struct builder b = {};
     for (u32 index = 0; index < l->pieces.count;) {
         const struct piece *first = &l->pieces.at[index];
-        struct builder b = { l, .function = new_function(l->prog, first->section,
-                                                         first->is_plt ? FUNCTION_PLT : FUNCTION_INPUT) };
+        b = (struct builder){ l, new_function(l->prog, first->section, first->is_plt ? FUNCTION_PLT : FUNCTION_INPUT),
+                              .code_end = b.code_end };
         b.function->rigid = first->rigid;
         for (u32 last = index; index <= last; index++) {
             const struct piece *piece = &l->pieces.at[index];

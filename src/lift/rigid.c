@@ -175,6 +175,8 @@ static void check_piece(struct lifter *l, struct piece *piece)
         make_rigid(piece, "may hold distances");
     if (!piece->is_code && !piece->name)
         check_nameless(l, piece);
+    if (piece != l->pieces.at && !piece->is_code && !piece[-1].is_code && piece->name && piece[-1].name)
+        glue_to_next(l, piece - 1, "data beside data"); /* One object may be reached from the address of another. */
     if (piece != l->pieces.at && may_have_prefix(l, piece))
         glue_to_next(l, piece - 1, "data beside a function");
     if (piece != l->pieces.at && is_bare_jump(l, piece - 1) && is_bare_jump(l, piece) &&

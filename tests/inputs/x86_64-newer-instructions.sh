@@ -26,6 +26,7 @@ cmpbexadd %eax, %ecx, word(%rip)
 aadd %rax, word(%rip)
 movrs word(%rip), %ax
 push2p %r16, %rbx
+.byte 0xf3, 0x0f, 0xa6, 0xe0
 xchg %r16d, %eax
 lea helper(%rip), %r21
 mov helper@GOTPCREL(%rip), %r22
