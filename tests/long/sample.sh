@@ -5,4 +5,4 @@
 need csmith python3 "$CLANG" "$LLD" ld.mold
 XDG_CACHE_HOME=$PWD PYTHONDONTWRITEBYTECODE=1 "$tests/long/run" --pleat="$PLEAT" --targets="$TARGET" --first=3 csmith >summary ||
     fail "$(cat summary)"
-grep -E ' [2-6] passed, 0 failed, 0 refused' summary
+grep -E ' [1-9][0-9]+ passed, 0 failed, 0 refused' summary

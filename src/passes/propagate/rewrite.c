@@ -1,5 +1,6 @@
 /* Changes the program by the solution. Code that is never reached is left to `prune`. */
 #include "ir/strike.h"
+#include "layout/layout.h"
 #include "passes/propagate/propagate.h"
 
 static bool is_reached(const struct propagation *p, u32 block)
@@ -25,6 +26,8 @@ void use_called_values(struct propagation *p)
             continue;
         const struct block *callee = target_block(prog, value_target(value_of(&p->solver, chance->key)));
         if (!callee || !callee->escapes || callee->is_data || callee->function->kind == FUNCTION_PLT)
+            continue;
+        if (!is_near(prog, prog->blocks.at[chance->block], callee->id, __builtin_ctzll(prog->branch_reach)))
             continue;
         struct insn *insn = insn_of(p, chance);
         u32 direct = prog->arch->make(prog, is_call(form_of(prog, insn)) ? INSN_CALL : INSN_JUMP);
