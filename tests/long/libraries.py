@@ -25,6 +25,9 @@ LIBRARIES = [
     Library("ffi", "libffi-dev", "ffi"),
     Library("jpeg", "libturbojpeg0-dev", "turbojpeg", ("", "JSIMD_FORCESSE2=1", "JSIMD_FORCENONE=1")),
     Library("luajit", "libluajit2-5.1-dev", "luajit-5.1"),
+    Library("x264", "libx264-dev", "x264"),
+    Library("nettle", "nettle-dev", "nettle", ("", "NETTLE_FAT_OVERRIDE=none")),
+    Library("gc", "libgc-dev", "gc"),
 ]
 LINKS = [("bfd", "pie"), ("lld", "no-pie")]
 
