@@ -26,8 +26,8 @@ static const char *const never_return[] = { "abort",
                                             nullptr };
 
 /* Generous, since a wrong match costs only a few bytes. */
-static const char *const return_twice[] = { "*setjmp*", "*vfork*", "*[tp]context*", "*savectx*",
-                                            "*clone*",  "syscall", nullptr };
+static const char *const return_twice[] = { "*setjmp*", "*vfork*", "*[tp]context*",         "*savectx*",
+                                            "*clone*",  "syscall", "_ITM_beginTransaction", nullptr };
 
 bool may_return_twice(const char *name)
 {

@@ -23,16 +23,23 @@ static bool saves_results(const struct program *prog, u32 row_id)
 }
 
 /* After this, a return leads to other code than the function's callers. Freeing an array of variable length looks much
- * the same, but then the frame is found by another register. */
-static bool switches_stacks(const struct program *prog, const struct form *form, u32 row_id)
+ * the same, but then the frame is found by another register, and the old stack pointer was kept in that frame. */
+static bool switches_stacks(struct lifter *l, u32 insn)
 {
-    const struct arch *arch = prog->arch;
+    const struct arch *arch = l->prog->arch;
+    const struct form *form = form_at(l, insn);
+    regset frame = reg_bit(arch->stack_pointer) | reg_bit(arch->semantics->frame_pointer);
     if (form->kind != INSN_PLAIN || !has_reg(form->writes, arch->stack_pointer) || form->flags & FORM_UNKNOWN ||
-        any_reg(form->reads & (reg_bit(arch->stack_pointer) | reg_bit(arch->semantics->frame_pointer))))
+        any_reg(form->reads & frame))
         return false;
-    const struct row *row = row_id ? row_of(prog, row_id) : nullptr;
-    return form->flags & FORM_LOADS || !row ||
-           (!row->cfa_expression && arch->column_register(row->cfa_column) == arch->stack_pointer);
+    const struct row *row = l->insns.at[insn].row ? row_of(l->prog, l->insns.at[insn].row) : nullptr;
+    u8 finder = row && !row->cfa_expression ? arch->column_register(row->cfa_column) : NO_REG;
+    if (form->flags & FORM_LOADS || !row || finder == arch->stack_pointer)
+        return true;
+    u32 source = form->flags & FORM_ADDS ? trace_definition(l, insn, form->base) : NO_INSN;
+    if (source == NO_INSN)
+        return finder != NO_REG && !has_reg(arch->preserved, finder);
+    return (form_at(l, source)->flags & FORM_LOADS) && !any_reg(form_at(l, source)->reads & frame);
 }
 
 static void check_target(struct lifter *l, struct piece *piece, u32 insn, struct survey *survey)
@@ -64,7 +71,7 @@ static void check_insn(struct lifter *l, struct piece *piece, u32 insn, struct s
         make_rigid(piece, "unknown instruction");
     if (here->row && (!insn || here->row != here[-1].row) && saves_results(l->prog, here->row))
         make_rigid(piece, "unusual frame");
-    if (has_mark(l, insn, MARK_REACHED) && switches_stacks(l->prog, form_at(l, insn), here->row))
+    if (has_mark(l, insn, MARK_REACHED) && switches_stacks(l, insn))
         make_rigid(piece, "switches stacks");
     if (is_unresolved_jump(l, insn))
         push(&survey->jumps, insn);

@@ -34,7 +34,8 @@ static void encode(const char *preset, uint32_t extensions)
 
 int main(void)
 {
-    static const uint32_t extensions[] = { -1, X264_CPU_AVX2 * 2 - 1, X264_CPU_SSSE3 * 2 - 1, X264_CPU_SSE2 * 2 - 1, 0 };
+    static const uint32_t extensions[] = { -1, X264_CPU_AVX2 * 2 - 1, X264_CPU_SSSE3 * 2 - 1, X264_CPU_SSE2 * 2 - 1,
+                                           0 };
     for (size_t i = 0; i < sizeof extensions / sizeof *extensions; i++) {
         encode("superfast", extensions[i]);
         encode("slower", extensions[i]);
