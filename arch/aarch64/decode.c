@@ -29,7 +29,7 @@ enum operand {
     VN3 = 1 << 19,
     VN4 = 1 << 20,
     NZCV = 1 << 21,
-    X0 = 1 << 22,
+    ARGUMENTS = 1 << 22,
     X16 = 1 << 23,
     X17 = 1 << 24,
     LR = 1 << 25,
@@ -192,7 +192,7 @@ static regset operand_regs(u32 word, enum operand operand)
     case VN3:        return vectors(n, 3);
     case VN4:        return vectors(n, 4);
     case NZCV:       return reg_bit(A64_FLAGS);
-    case X0:         return reg_bit(0);
+    case ARGUMENTS:  return (regset){ 0xff };
     case X16:        return reg_bit(16);
     case X17:        return reg_bit(17);
     case LR:         return reg_bit(A64_LR);

@@ -4,7 +4,7 @@
 
 #include <fnmatch.h>
 
-enum { MOST_GOTO_EDGES = 1 << 20 };
+enum { MOST_GOTO_EDGES = 1 << 20, LONGEST_EPILOGUE = 64, LINK_SLOT = 16 };
 
 struct survey {
     u32_vec jumps; /* Indirect, and not through a table that we know. */
@@ -42,6 +42,48 @@ static bool switches_stacks(struct lifter *l, u32 insn)
     return (form_at(l, source)->flags & FORM_LOADS) && !any_reg(form_at(l, source)->reads & frame);
 }
 
+static bool follows_in_line(const struct lifter *l, u32 insn, u32 end)
+{
+    return has_mark(l, insn, MARK_FALLEN_INTO) && end - insn < LONGEST_EPILOGUE && !is_call(form_at(l, insn - 1));
+}
+
+static bool stores_return_address(const struct lifter *l, u32 ret)
+{
+    unsigned stack = l->prog->arch->stack_pointer;
+    for (u32 insn = ret; follows_in_line(l, insn, ret); insn--) {
+        const struct form *form = form_at(l, insn - 1);
+        if (has_reg(form->writes, stack))
+            return form->step < 0;
+        if ((form->flags & (FORM_STORES | FORM_INDEXED | FORM_EFFECT)) == FORM_STORES && form->base == stack &&
+            !form->offset)
+            return true;
+    }
+    return false;
+}
+
+/* Whether a return is really a jump, to an address that came neither from the call nor from the frame. */
+static bool returns_elsewhere(const struct lifter *l, u32 ret)
+{
+    const struct arch *arch = l->prog->arch;
+    if (arch->call_depth)
+        return stores_return_address(l, ret);
+    unsigned reg = form_at(l, ret)->base;
+    u32 insn = ret;
+    for (; follows_in_line(l, insn, ret); insn--) {
+        const struct form *form = form_at(l, insn - 1);
+        if (!has_reg(form->writes, reg) || form->flags & FORM_UNKNOWN)
+            continue;
+        if (form->flags &
+            FORM_LOADS) /* A shadow stack is popped. Where frames have a header, any register may find it. */
+            return form->base != arch->stack_pointer && form->base != arch->semantics->frame_pointer && !form->step &&
+                   !(arch->linkage_size && form->offset == LINK_SLOT);
+        if (!(form->flags & FORM_ADDS) || form->offset)
+            return !has_reg(form->reads, arch->link_register);
+        reg = form->base;
+    }
+    return reg != arch->link_register && (has_mark(l, insn, MARK_ENTRY) || reg == form_at(l, ret)->base);
+}
+
 static void check_target(struct lifter *l, struct piece *piece, u32 insn, struct survey *survey)
 {
     const struct form *form = form_at(l, insn);
@@ -73,6 +115,8 @@ static void check_insn(struct lifter *l, struct piece *piece, u32 insn, struct s
         make_rigid(piece, "unusual frame");
     if (has_mark(l, insn, MARK_REACHED) && switches_stacks(l, insn))
         make_rigid(piece, "switches stacks");
+    if (has_mark(l, insn, MARK_REACHED) && form_at(l, insn)->kind == INSN_RETURN && returns_elsewhere(l, insn))
+        make_rigid(piece, "returns elsewhere");
     if (is_unresolved_jump(l, insn))
         push(&survey->jumps, insn);
     survey->labels += has_mark(l, insn, MARK_GOTO_LABEL);
