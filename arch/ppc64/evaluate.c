@@ -108,7 +108,7 @@ static u64 compute(struct machine *cpu)
     case 13: return A + number;
     case 14: return A0 + number;
     case 15: return A0 + (number << 16);
-    case 21: return rotate((u32)S * 0x100000001, rb_of(word)) & mask(32 + bits(word, 10, 6), 32 + bits(word, 5, 1));
+    case 21: return rotate((u32)S * 0x100000001U, rb_of(word)) & mask(32 + bits(word, 10, 6), 32 + bits(word, 5, 1));
     case 24: return S | pattern;
     case 25: return S | pattern << 16;
     case 26: return S ^ pattern;
