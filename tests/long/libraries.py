@@ -24,7 +24,7 @@ LIBRARIES = [
     Library("gmp", "libgmp-dev", "gmp"),
     Library("ffi", "libffi-dev", "ffi"),
     Library("jpeg", "libturbojpeg0-dev", "turbojpeg", ("", "JSIMD_FORCESSE2=1", "JSIMD_FORCENONE=1")),
-    Library("luajit", "libluajit2-5.1-dev", "luajit-5.1"),
+    Library("luajit", "libluajit-5.1-dev", "luajit-5.1"),
     Library("x264", "libx264-dev", "x264"),
     Library("nettle", "nettle-dev", "nettle", ("", "NETTLE_FAT_OVERRIDE=none")),
     Library("gc", "libgc-dev", "gc"),
@@ -49,9 +49,10 @@ def lines_in(behaviour: Behaviour) -> dict[str, str]:
 
 
 def jobs(targets: list[str]) -> Iterator[Job]:
+    """Debian has none of them for big-endian PowerPC, and no LuaJIT for either."""
     for linker, kind in LINKS:
         for library in LIBRARIES:
             for target in targets:
-                if target in DEBIAN_ARCHITECTURES:
+                if target in DEBIAN_ARCHITECTURES and (target, library.driver) != ("ppc64le", "luajit"):
                     toolchain = Toolchain(target, f"{triple(target)}-gcc", "", linker, kind)
                     yield Job(target, f"{library.driver}-{linker}", partial(try_library, library, toolchain))

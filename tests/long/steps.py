@@ -14,6 +14,9 @@ from toolchains import choose
 
 Chain = tuple[str, ...]
 
+# A function that does nothing but jump to another.
+STUB = r"^<\.?(\S+)>:\n(?:\s(?:bti|endbr64|addis? +r2,|lis +r2,|nop).*\n)*\s(?:b|jmp)\s+<\.?([^>+]+)(?:\+0x[48])?>"
+
 
 class Stepped:
     """One file, and what the stepper saw in each of its tests."""
@@ -26,13 +29,21 @@ class Stepped:
         self.starts = [address for address, _ in self.symbols]
         size, start = execute(f"{tools}-objdump -h {file} | grep ' .text '", trial.folder).output.split()[2:4]
         trace = execute(f"qemu-{target} -cpu {CPUS[target]} -L /usr/{tools} -singlestep -d in_asm -dfilter 0x{start}+0x{size} "
-                        f"./{file} 2>&1 >/dev/null | grep -aoE '^0x[0-9a-f]+:' | sort -u", trial.folder, 60).output
+                        f"./{file} 2>&1 >/dev/null | grep -aA1 ^IN: | grep -aoE '^0x[0-9a-f]+:' | sort -u",
+                        trial.folder, 60).output
+        self.text = range(int(start, 16), int(start, 16) + int(size, 16))
         entries = {address for address, name in self.symbols if not is_shared(name)}
+        if target == "ppc64le":
+            entries |= {address + 8 for address in entries if file.startswith("original")}  # The local ones.
+        code = execute(f"{tools}-objdump -d --no-show-raw-insn --no-addresses {file}", trial.folder).output
+        self.stubs: list[tuple[str, str]] = re.findall(STUB, code, re.MULTILINE)
         addresses = sorted(int(address, 16) for address in re.findall(r"^0x(\w+):", trace, re.MULTILINE))
         (trial.folder / "steps").write_text("".join(f"{at:x} {int(at in entries)}\n" for at in addresses))
         self.tests = tests_in(execute(f"STEPS=steps {emulator(target)} ./{file}", trial.folder, 60))
 
     def function_at(self, address: int) -> str:
+        if address not in self.text:
+            return "elsewhere"
         return self.symbols[bisect_right(self.starts, address) - 1][1].removesuffix(".body")
 
     def has_unwound(self, test: str) -> bool:
@@ -50,11 +61,23 @@ def is_shared(name: str) -> bool:
     return name.startswith("OUTLINED_") or name.endswith(".body") or "plt_call" in name
 
 
+def twins_in(after: Stepped) -> dict[str, str]:
+    """One name for all those that lead to the same code."""
+    groups = {name: {name} for _, name in after.symbols} | {"elsewhere": {"elsewhere"}}
+    neighbours = [(a, b) for (here, a), (there, b) in zip(after.symbols, after.symbols[1:]) if here == there]
+    for a, b in neighbours + after.stubs:
+        if a in groups and b in groups:
+            joined = groups[a] | groups[b]
+            groups.update(dict.fromkeys(joined, joined))
+    return {name: min(group, key=lambda name: (is_shared(name), name)) for name, group in groups.items()}
+
+
 def keeps_callers(before: Stepped, after: Stepped, test: str) -> bool:
     """Twins are one function afterwards, and what was inlined has no frame."""
-    twins = {name: after.function_at(address) for address, name in after.symbols}
-    known = {tuple(twins[name] for name in chain if name in twins) for chain in before.callers(test)}
-    return all(chain in known or any(map(is_shared, chain)) and chain[1:] in known for chain in after.callers(test))
+    twins = twins_in(after)
+    known, found = ({tuple(twins[name] for name in chain if name in twins) for chain in stepped.callers(test)}
+                    for stepped in (before, after))
+    return all(chain in known or any(map(is_shared, chain)) and chain[1:] in known for chain in found)
 
 
 def try_batch(sources: list[Path], trial: Trial) -> None:

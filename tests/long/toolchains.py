@@ -96,24 +96,26 @@ def choose(target: str, seed: str, cxx: bool = False, may_use_clang: bool = True
     flags += [flag for flag in COMMON_FLAGS + TARGET_FLAGS[target] if dice.random() < 0.2]
     kind = dice.choice(["pie"] * 4 + ["no-pie", "shared"] * 3 + ["static", "static-pie", "musl"])
     linker = dice.choice(["bfd", "bfd", "lld", "lld", "mold", "gold"])
-
-    # The rest do not link, or fail before they are rewritten.
-    if kind == "static-pie" and target.startswith("ppc") or kind == "musl" and (cxx or target == "ppc64"):
-        kind = "static"
-    if (target == "ppc64" and linker != "gold" or linker == "gold" and (target == "aarch64" or "static" in kind)
-            or linker == "mold" and target == "ppc64le"):
-        linker = "bfd"
-    if kind == "musl":
-        flags.append(musl_flags(target))
-
     if dice.random() < 0.4:
         user = f"{'clang' if family == 'clang' else 'gcc'} {target}"
         flags.append(dice.choice([flag for users, some in RARE_FLAGS.items() if fnmatch(user, users) for flag in some]))
+    newest = newest_gcc(target, cxx) if family == "newest" else None
+
+    # The rest do not link, or fail before they are rewritten.
+    if (kind == "static-pie" and (target.startswith("ppc") or newest and emulator(target))
+            or kind == "musl" and (cxx or target == "ppc64")):
+        kind = "static"
+    has_inline_plt = target.startswith("ppc") and {"-fno-plt", "-mlongcall"} & set(flags)
+    if (target == "ppc64" and linker != "gold" or linker == "mold" and target == "ppc64le" or has_inline_plt
+            or linker == "gold" and (target == "aarch64" or "static" in kind or "-Wl,--gc-sections" in flags)):
+        linker = "bfd"
 
     compiler = f"{triple(target)}-g{'++' if cxx else 'cc'}"
+    if kind == "musl":
+        flags.append(musl_flags(target))
     if family == "clang":
         compiler = f"clang{'++' * cxx}-22 --target={triple(target)}"
-    elif family == "newest" and kind != "musl" and (newest := newest_gcc(target, cxx)):
+    elif newest and kind != "musl":
         compiler, linker = newest, "own" if linker == "bfd" else linker
     return Toolchain(target, compiler, " ".join(flags), linker, kind)
 
