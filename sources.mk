@@ -213,6 +213,7 @@ libpleat_a_SOURCES = \
     src/lift/lifter.c \
     src/lift/lifter.h \
     src/lift/noreturn.c \
+    src/lift/owners.c \
     src/lift/pieces.c \
     src/lift/references.c \
     src/lift/rigid.c \

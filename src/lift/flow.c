@@ -255,6 +255,7 @@ void follow_control(struct lifter *l)
     }
     follow_tables(&f);
     check_tables(&f);
+    require_own_tables(l);
     settle_distances(l, &f.boundaries);
     mark_addresses_taken(l, true);
 

@@ -252,6 +252,10 @@ u64 last_up_to(const u64 *sorted, u32 count, u64 address);
 bool read_switch(struct lifter *l, struct boundaries *boundaries, u32 jump, struct switch_shape *shape,
                  struct jump_table *table);
 
+/* owners.c */
+
+void require_own_tables(struct lifter *l);
+
 /* distances.c */
 
 void sort_distances(struct lifter *l);
