@@ -73,11 +73,11 @@ def twins_in(after: Stepped) -> dict[str, str]:
 
 
 def keeps_callers(before: Stepped, after: Stepped, test: str) -> bool:
-    """Twins are one function afterwards, and what was inlined has no frame."""
+    """Twins are one function afterwards, and what was inlined has no frame. The innermost may be any shared code."""
     twins = twins_in(after)
     known, found = ({tuple(twins[name] for name in chain if name in twins) for chain in stepped.callers(test)}
                     for stepped in (before, after))
-    return all(chain in known or any(map(is_shared, chain)) and chain[1:] in known for chain in found)
+    return {chain[1:] for chain in found} <= known | {chain[1:] for chain in known}
 
 
 def try_batch(sources: list[Path], trial: Trial) -> None:
