@@ -66,13 +66,25 @@ static bool is_at_bottom(const struct program *prog, const struct insn *insn)
     return form->step || has_room_for_arguments(prog, insn);
 }
 
+/* Whether a store keeps only what the caller had. The register that finds the frame is this function's own. */
+static bool is_save(const struct program *prog, const struct insn *insn)
+{
+    const struct arch *arch = prog->arch;
+    const struct form *form = form_of(prog, insn);
+    regset stored = form->reads & ~reg_bit(form->base);
+    regset callers = (arch->preserved | reg_bit(arch->link_register)) & unwinder_needs(prog, insn);
+    const struct row *row = insn->row ? row_of(prog, insn->row) : nullptr;
+    if (row)
+        callers &=
+            ~reg_bit(row->cfa_expression ? arch->semantics->frame_pointer : arch->column_register(row->cfa_column));
+    return any_reg(stored) && !any_reg(stored & ~callers) && !(form->flags & FORM_LOADS);
+}
+
 static preparation prepares(const struct program *prog, const struct insn *insn)
 {
     const struct arch *arch = prog->arch;
     const struct form *form = form_of(prog, insn);
-    regset stored = form->reads & ~reg_bit(form->base), saved = arch->preserved | reg_bit(arch->link_register);
-    bool is_save = any_reg(stored) && !any_reg(stored & ~(saved & unwinder_needs(prog, insn)));
-    bool stores = (form->flags & FORM_STORES) && is_frame_register(arch, form->base) && !is_save;
+    bool stores = (form->flags & FORM_STORES) && is_frame_register(arch, form->base) && !is_save(prog, insn);
     bool copies = has_reg(form->reads, arch->stack_pointer) && form->dest != NO_REG && !(form->flags & FORM_LOADS) &&
                   !is_frame_register(arch, form->dest);
     return (any_reg(form->writes & arch->last_arguments) ? FILLS_REGISTERS : 0) |

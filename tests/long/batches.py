@@ -11,9 +11,19 @@ def tests_in(behaviour: Behaviour) -> dict[str, str]:
     return dict(re.findall(r"^=== start (\S+)\n(.*?^=== status \d+)$", behaviour.output, re.MULTILINE | re.DOTALL))
 
 
+def name_of(source: Path) -> str:
+    return "test_" + re.sub(r"\W", "_", f"{source.parent.name}/{source.stem}")
+
+
+def is_repeatable(source: Path) -> bool:
+    """One that prints addresses is not. Nor, in C89, is the status of a main that does not return one."""
+    text = source.read_text(errors="replace")
+    return "%p" not in text and bool(re.search(r"return|exit", re.split(r"\bmain\s*\(", text)[-1]))
+
+
 def build_batch(trial: Trial, toolchain: Toolchain, sources: dict[Path, str], inputs: str = "") -> Behaviour:
     """Each source comes with flags of its own."""
-    names = ["test_" + re.sub(r"\W", "_", f"{source.parent.name}/{source.stem}") for source in sources]
+    names = list(map(name_of, sources))
     trial.once("compile", "\n".join(
         f"rm -f {name}.o; {toolchain.compile()} -std=gnu89 {flags} -c {source} -o {name}.o || "
         f"{toolchain.compile()} -std=gnu11 {flags} -c {source} -o {name}.o && "
@@ -38,7 +48,8 @@ def try_batch(trial: Trial, toolchain: Toolchain, sources: dict[Path, str], mill
     linked = build_batch(trial, toolchain, sources)
     run = toolchain.run("original", (f"MILLISECONDS={milliseconds}",))
     original = tests_in(linked if linked.status else trial.once("run", run, 30))
-    expected = {name: result for name, result in original.items() if result.endswith("status 0")}
+    names = [name_of(source) for source in sources if is_repeatable(source)]
+    expected = {name: original[name] for name in names if original.get(name, "").endswith("status 0")}
     trial.skip("" if expected else f"none works before it is rewritten: {linked.output}", len(sources) - len(expected))
     if expected:
         skipped = "".join(f"[{name}]" for name in original if name not in expected)

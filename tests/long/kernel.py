@@ -21,7 +21,7 @@ def kernel_image() -> str:
 
 def build_cases(trial: Trial) -> list[str]:
     names = []
-    sources = [path for path in sorted((HERE.parent / "cases").glob("*.c*")) if not path.name.startswith(("ppc", "x86"))]
+    sources = [path for path in sorted((HERE.parent / "cases").glob("[!.]*.c*")) if not path.name.startswith(("ppc", "x86"))]
     for index, source in enumerate(sources):
         flags = " ".join(re.findall(r"^// flags: (.*)", source.read_text(), re.MULTILINE))
         for choice in (index % len(LINKS), (index + 3) % len(LINKS)):

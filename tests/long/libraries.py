@@ -29,6 +29,8 @@ LIBRARIES = [
     Library("nettle", "nettle-dev", "nettle", ("", "NETTLE_FAT_OVERRIDE=none")),
     Library("gc", "libgc-dev", "gc"),
 ]
+# Debian lacks the first, and the results of the second depend on memory that it never set.
+UNUSABLE = [("ppc64le", "luajit"), ("ppc64le", "x264")]
 LINKS = [("bfd", "pie"), ("lld", "no-pie")]
 
 
@@ -49,10 +51,10 @@ def lines_in(behaviour: Behaviour) -> dict[str, str]:
 
 
 def jobs(targets: list[str]) -> Iterator[Job]:
-    """Debian has none of them for big-endian PowerPC, and no LuaJIT for either."""
+    """Debian has none of them for big-endian PowerPC."""
     for linker, kind in LINKS:
         for library in LIBRARIES:
             for target in targets:
-                if target in DEBIAN_ARCHITECTURES and (target, library.driver) != ("ppc64le", "luajit"):
+                if target in DEBIAN_ARCHITECTURES and (target, library.driver) not in UNUSABLE:
                     toolchain = Toolchain(target, f"{triple(target)}-gcc", "", linker, kind)
                     yield Job(target, f"{library.driver}-{linker}", partial(try_library, library, toolchain))

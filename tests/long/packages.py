@@ -29,7 +29,7 @@ PACKAGES = [
     # A shared library that loads plugins.
     Package("jimtcl", "jimtcl",
             f"{CONFIGURE} CFLAGS=-O2 --shared --disable-ssl --disable-docs --without-ext=zlib,sqlite3 --utf8 --math "
-            "--with-mod=regexp,pack,array,clock,json,signal && make && ln -sf libjim.so.* libjim.so",
+            "--with-mod=regexp,pack,array,clock,json && make && ln -sf libjim.so.* libjim.so",
             f"export LD_LIBRARY_PATH=$PWD && {JIM_TESTS}", r"^(\S+) OK "),
     Package("jimtcl-musl", "jimtcl",
             f"{CONFIGURE} CFLAGS=-Os --disable-ssl --disable-docs --without-ext=zlib,sqlite3,load && make",

@@ -39,3 +39,19 @@ for tables in -fasynchronous-unwind-tables -fno-asynchronous-unwind-tables; do
     clang ignored.c "$programs/driver.c" $tables -fno-unwind-tables -o ignored
     survives ignored -Oz
 done
+
+# An argument that is pushed through the frame pointer, or is the frame pointer, is no saved register.
+[ "$TARGET" = x86_64 ] || exit 0
+# shellcheck disable=SC2016 # Assembly.
+for argument in '-8(%rbp)' %rbp; do
+    {
+        echo 'proc last; sub $8, %rsp; .cfi_adjust_cfa_offset 8; test %edi, %edi; jz 1f; mov 24(%rsp), %rax; sub %rsi, %rax'
+        echo '1: add $8, %rsp; .cfi_adjust_cfa_offset -8; ret; endproc last'
+        for n in 0 1 2 3 4 5 6 7; do
+            echo "proc f$n; push %rbp; .cfi_def_cfa_offset 16; .cfi_offset rbp, -16; mov %rsp, %rbp; .cfi_def_cfa_register rbp"
+            echo "sub \$16, %rsp; mov %rbp, -8(%rbp); xor %edi, %edi; call last; mov %rbp, %rsi; mov \$$n, %edx; push $argument; push $argument; mov \$$((n + 1)), %edi"
+            echo "call last; mix; mix; add \$$n, %eax; leave; .cfi_def_cfa rsp, 8; ret; endproc f$n"
+        done
+    } | assemble pushed
+    survives pushed -Oz --passes=outline --keep=main
+done
