@@ -49,10 +49,11 @@ CORPUS = [
     Program("tinyxml2", "tinyxml2", "tinyxml2.cpp xmltest.cpp",
             "cp -r $SRC/resources . && mkdir -p resources/out && $RUN", r"(\[pass\]|\[fail\]|Pass \d+).*",
             training="for file in dream utf8test utf8testverify; do $RUN $SRC/resources/$file.xml; done", cxx=True),
+    # Each run leaves a file in its temporary folder, and looks at all that earlier runs left.
     Program("gtest", "googletest",
             "googletest/src/gtest-all.cc googletest/src/gtest_main.cc googletest/test/gtest_unittest.cc",
-            "$RUN --gtest_print_time=0", r"\[ +(OK|PASSED|FAILED) +\] \S+",
-            training="$RUN --gtest_shuffle --gtest_random_seed=1 '--gtest_filter=*e*t.*a*'",
+            "TEST_TMPDIR=$PWD/ $RUN --gtest_print_time=0", r"\[ +(OK|PASSED|FAILED) +\] \S+",
+            training="TEST_TMPDIR=$PWD/ $RUN --gtest_shuffle --gtest_random_seed=1 '--gtest_filter=*e*t.*a*'",
             flags="-Igoogletest -Igoogletest/include", libraries="-pthread", cxx=True),
 ]
 LUA, SQLITE, ZSTD, _, GTEST = CORPUS
