@@ -163,8 +163,17 @@ static bool closes_with(struct walker *w, const struct walk *walk, struct step o
     return old.kind == STEP_CALL || prog->forms.at[new.form].kind == INSN_JUMP_INDIRECT;
 }
 
+/* Whether the old code makes this call next, perhaps after branches that decided nothing and are gone. */
+static bool calls_next(const struct walker *w, u32 at, target callee)
+{
+    const struct step *steps = w->old->steps.at;
+    for (int hops = 0; hops < MOST_HOPS && steps[at].kind == STEP_BRANCH; hops++)
+        at = skip_gotos(w->old, at + 1);
+    return steps[at].kind == STEP_CALL && steps[at].to == callee;
+}
+
 /* Takes a step that only the new code has. */
-static bool expand(struct walker *w, struct walk *walk, struct step old, struct step new)
+static bool expand(struct walker *w, struct walk *walk, struct step new)
 {
     if (new.kind == STEP_SHIFT) {
         walk->shift += stack_growth(w->prog, new.form);
@@ -172,7 +181,7 @@ static bool expand(struct walker *w, struct walk *walk, struct step old, struct 
     } else if (new.kind == STEP_RETURN && walk->depth) {
         leave_body(w, walk);
     } else if (new.kind == STEP_CALL && w->old->sharing == BY_CALLS && kind_of(new.to) == TARGET_BLOCK &&
-               (old.kind != STEP_CALL || old.to != new.to)) {
+               !calls_next(w, walk->old, new.to)) {
         if (walk->depth == DEEPEST)
             differ(w);
         walk->returns[walk->depth++] = walk->new + 1;
@@ -259,7 +268,7 @@ static bool advance(struct walker *w, struct walk *walk)
         walk->old++;
         return true;
     }
-    return expand(w, walk, old, new) || match(w, walk, old, new);
+    return expand(w, walk, new) || match(w, walk, old, new);
 }
 
 /* Most code is as it was. */
