@@ -16,9 +16,10 @@ fuzz:
 	$(MAKE) -C fuzz fuzzer
 	cd fuzz && $(abs_srcdir)/tests/long/fuzz $(FUZZ_SECONDS) $(FUZZ)
 
-fuzzer: libpleat.a $(srcdir)/src/main.c $(srcdir)/tests/long/fuzz.c
-	$(AM_V_CC)$(COMPILE) -Dmain=pleat_main -c $(srcdir)/src/main.c -o fuzzer-main.o
-	$(AM_V_at)$(COMPILE) -c $(srcdir)/tests/long/fuzz.c -o fuzzer.o
-	$(AM_V_CCLD)$(LINK) -fsanitize=fuzzer -Wl,--wrap=_exit fuzzer.o fuzzer-main.o $(LDADD) $(LIBS)
+fuzzer: libpleat.a $(pleat_OBJECTS) $(srcdir)/tests/long/fuzz.c
+	$(AM_V_GEN)objcopy --redefine-sym main=pleat_main src/main.o fuzzer-main.o
+	$(AM_V_CC)$(COMPILE) -c $(srcdir)/tests/long/fuzz.c -o fuzzer.o
+	$(AM_V_CCLD)$(LINK) -fsanitize=fuzzer -Wl,--wrap=_exit fuzzer.o fuzzer-main.o \
+		$(filter-out src/main.o,$(pleat_OBJECTS)) $(LDADD) $(LIBS)
 
 .PHONY: check-long fuzz
