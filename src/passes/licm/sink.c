@@ -66,7 +66,8 @@ static void walk_node(struct mover *m, struct walk *walk, u32 node)
         const struct form *form = form_of(m->prog, insn);
         if (is_call(form))
             walk->live |= walk->exit_live;
-        walk->live = live_before(m->liveness, insn, walk->live);
+        /* What stays in the loop needs its inputs there, even if only the exit needs its result. */
+        walk->live = live_before(m->liveness, insn, walk->live | (form->writes & walk->exit_live));
         walk->exit_live = is_call(form) ? NO_REGS : walk->exit_live & ~form->writes;
         walk->written |= form->writes;
     }
