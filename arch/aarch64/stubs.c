@@ -77,6 +77,17 @@ static void undo_patches(struct program *prog)
     }
 }
 
+/* Code counts from the page of this symbol, which GNU ld may put after the slots of ifuncs. */
+static struct place got_base(const struct program *prog, const struct section *got)
+{
+    const struct symbol_table *table = &prog->elf.symtab;
+    for (u32 i = 1; i < table->count; i++)
+        if (prog->symtab[i].at.section == got->index &&
+            strcmp(symbol_name(table, &table->at[i]), "_GLOBAL_OFFSET_TABLE_") == 0)
+            return prog->symtab[i].at;
+    return (struct place){ .section = got->index };
+}
+
 void aarch64_prepare(struct program *prog)
 {
     const struct elf_file *elf = &prog->elf;
@@ -84,7 +95,7 @@ void aarch64_prepare(struct program *prog)
         refuse("linked by gold, whose emitted relocations are wrong on AArch64; link with GNU ld, lld or mold");
     const struct section *got = section_named(elf, ".got");
     if (got)
-        prog->anchor = place_target(prog, (struct place){ .section = got->index });
+        prog->anchor = place_target(prog, got_base(prog, got));
     prog->guards_branches = gnu_property(elf, GNU_PROPERTY_AARCH64_FEATURE_1_AND) & GNU_PROPERTY_AARCH64_FEATURE_1_BTI;
     if (!is_unlinked(elf))
         undo_patches(prog);
