@@ -197,10 +197,10 @@ static void read_address_stubs(struct scan *s, const struct symbol_table *table,
             continue;
         u32 insn = insn_at(s->l, section->in.sh_offset + offset);
         s->piece = piece_of(s->l, insn);
-        if (s->piece->is_plt)
-            continue;
-        make_rigid(s->piece, "takes its own address");
-        mark(s->l, insn, MARK_ENTRY);
+        if (!s->piece->is_plt) { /* gold's is part of glink. */
+            make_rigid(s->piece, "takes its own address");
+            mark(s->l, insn, MARK_ENTRY);
+        }
         read_pc_stub(s, insn, 12, 0);
     }
 }
