@@ -136,7 +136,10 @@ static bool uses_red_zone(const struct search *s, const struct function *functio
             depth = needs_depths ? depth_before(s, insn, depth) : depth;
             is_used |= reaches_below(s, insn, depth);
             is_leaf = is_leaf && !is_real_call(prog, block, insn);
-            has_pointers |= is_leaf && hands_out_address(s, insn, insn < last_insn(block) ? insn + 1 : nullptr);
+
+            /* Shared code works in its sites' frames. Without rows, it may hold the only sign that they are leaves. */
+            has_pointers |= is_leaf && !(is_generated(function) && insn->row) &&
+                            hands_out_address(s, insn, insn < last_insn(block) ? insn + 1 : nullptr);
 
             /* may_push_at() does not know the depth of a frame with a frame pointer. */
             if (depth != VARIABLE && has_frame_pointer(s, insn) &&
@@ -146,7 +149,7 @@ static bool uses_red_zone(const struct search *s, const struct function *functio
             depth = needs_depths ? depth_after(s, insn, depth) : depth;
         }
     }
-    return is_used || (is_leaf && has_pointers && !is_generated(function));
+    return is_used || (is_leaf && has_pointers);
 }
 
 /* One that falls into the next may have just made a frame pointer for it. */

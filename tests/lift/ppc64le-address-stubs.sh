@@ -9,8 +9,8 @@ cat >pointer.s <<'END'
 magnitude: .quad labs
 END
 for linker in bfd gold lld; do
-    use_linker $linker
-    build before -B $linker -fno-PIE -no-pie pointer.s <<'END'
+    use_linker "$linker"
+    build before -B "$linker" -fno-PIE -no-pie pointer.s <<'END'
 extern long (*const volatile magnitude)(long);
 #define DEFINE(n) SUBJECT(n) { MIX(x); return magnitude(n - (long)x); }
 REP8(DEFINE)
