@@ -99,7 +99,9 @@ def ordinary(asm: Dialect, functions: int) -> Lines:
     def code(length: int) -> str:
         return "\n".join(chance.choices(idioms, cum_weights=weights, k=length))
 
-    for i in chance.sample(range(functions), functions):
+    for place, i in enumerate(chance.sample(range(functions), functions)):
+        if place % 1000 == 0:  # A linker can put veneers only between sections.
+            yield f'.section .text.{place}, "ax"'
         calls = [asm.call.format(f"f{child}") if child < functions else "" for child in (2 * i + 1, 2 * i + 2)]
         parts = [asm.either(chance.randrange(16), code(2), code(1)) + "\n" + code(2)
                  for _ in range(chance.randint(1, 16))]

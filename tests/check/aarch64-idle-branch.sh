@@ -1,6 +1,6 @@
 #!/bin/sh
 # A branch to the next instruction goes. The call after it must not be taken for one of a body, although
-# its callee starts as a body may.
+# its callee starts as a body may; nor must its opposite, coming next, be taken for it.
 . "${0%/*}/../common.sh"
 
 assemble before <<'END'
@@ -10,7 +10,11 @@ proc f\n
     cmp w0, \n
     b.eq 1f
 1:  bl _target\n
-    add w0, w0, \n
+    cmp w0, 25
+    b.eq 2f
+2:  b.ne 3f
+    add w0, w0, 100
+3:  add w0, w0, \n
     epilogue
     ret
 endproc f\n
