@@ -246,12 +246,20 @@ static bool match(struct walker *w, struct walk *walk, struct step old, struct s
     return !ends;
 }
 
-/* Whether both ways lead to the same step. Such a branch may be gone, and must not be paired with the next one. */
+/* Whether both ways lead to the same step. */
 static bool is_idle_branch(const struct snapshot *s, u32 at)
 {
     struct step step = s->steps.at[at];
     return step.kind == STEP_BRANCH && kind_of(step.to) == TARGET_BLOCK &&
            skip_gotos(s, s->starts[step.to]) == skip_gotos(s, at + 1) && !any_reg(s->prog->forms.at[step.form].writes);
+}
+
+/* An idle branch may be gone, and must then not be paired with one like it that comes next. */
+static bool has_vanished(const struct walker *w, const struct walk *walk)
+{
+    const struct step *steps = w->old->steps.at;
+    return is_idle_branch(w->old, walk->old) &&
+           steps[skip_gotos(w->old, walk->old + 1)].form == steps[walk->old].form && !is_idle_branch(w->new, walk->new);
 }
 
 static bool advance(struct walker *w, struct walk *walk)
@@ -264,13 +272,11 @@ static bool advance(struct walker *w, struct walk *walk)
         walk->old++;
         return true;
     }
-    if (is_idle_branch(w->old, walk->old)) {
+    walk->new = skip_gotos(w->new, walk->new);
+    if (has_vanished(w, walk)) {
         walk->old++;
         return true;
     }
-    walk->new = skip_gotos(w->new, walk->new);
-    for (int hops = 0; hops < MOST_HOPS && is_idle_branch(w->new, walk->new); hops++)
-        walk->new = skip_gotos(w->new, walk->new + 1);
     struct step new = w->new->steps.at[walk->new];
     if (closes_with(w, walk, old, new)) {
         if (old.kind == STEP_CALL && kind_of(old.to) == TARGET_BLOCK)
