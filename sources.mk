@@ -355,6 +355,7 @@ libpleat_a_SOURCES = \
     src/support/partition.h \
     src/support/progress.c \
     src/support/progress.h \
+    src/support/range.h \
     src/support/suffix_tree.c \
     src/support/suffix_tree.h \
     src/support/vec.c \

@@ -73,6 +73,15 @@ cxx() { compile "$triple-g++" "$@"; }
 clang() { compile "$CLANG" --target="$triple" -Qunused-arguments "$@"; }
 clangxx() { clang --driver-mode=g++ "$@"; }
 
+# build_with_callers OUTPUT SOURCE: a program whose f0 to f7 call the source's g0 to g7, to which no pointer leads.
+build_with_callers() {
+    {
+        echo '#include "driver.h"'
+        for n in 0 1 2 3 4 5 6 7; do echo "subject g$n; SUBJECT($n) { return g$n(x, p) * $((2 * n + 3)); }"; done
+    } >callers.c
+    cc "$2" callers.c "$programs/driver.c" -o "$1"
+}
+
 # build OUTPUT [FLAG]... <SOURCE: a program that prints what the source's functions f0 to f7 return (see driver.h).
 build() {
     cat >"$1.c"

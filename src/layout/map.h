@@ -5,12 +5,7 @@
 #pragma once
 
 #include "ir/ir.h"
-
-struct range {
-    u64 start, end;
-};
-
-typedef vec(struct range) range_vec;
+#include "support/range.h"
 
 /* Output instructions in a row that each kept its size and its place among the others; or one stand-in, which is
  * any other instruction, such as a call to an outlined body. */

@@ -2,9 +2,10 @@
  * another function's table, or with any constant array. We may write it anew only if nothing else names its bytes. */
 #include "lift/lifter.h"
 #include "support/bitset.h"
+#include "support/range.h"
 
 struct claim {
-    u64 start, end;
+    struct range bytes;
     u32 table;
     const struct piece *owner;
 };
@@ -23,19 +24,12 @@ static claim_vec list_claims(const struct lifter *l)
             prog->elf.sections.at[table->at.section].role == SECTION_CODE || !claim_bit(is_listed, id_of(to)))
             continue;
         u64 start = place_address(prog, table->at);
-        push(&claims,
-             (struct claim){ start, start + (u64)table->targets.count * table->width, id_of(to), piece_of(l, *jump) });
+        struct range bytes = { start, start + (u64)table->targets.count * table->width };
+        push(&claims, (struct claim){ bytes, id_of(to), piece_of(l, *jump) });
     }
     sort(&claims, compare_u64);
     free(is_listed);
     return claims;
-}
-
-static int compare_with_claim(const void *key, const void *element)
-{
-    const u64 *address = key;
-    const struct claim *claim = element;
-    return *address < claim->start ? -1 : *address >= claim->end;
 }
 
 /* By the id of a place: one more than the index of the claim that holds it, or 0. */
@@ -44,7 +38,7 @@ static u32 *claims_by_place(const struct lifter *l, const claim_vec *claims)
     u32 count = l->prog->places.entries.count, *by_place = allocate(count + 1, sizeof *by_place);
     for (u32 id = 1; id <= count; id++) {
         u64 address = input_address(l, make_target(TARGET_PLACE, id));
-        const struct claim *claim = bsearch(&address, claims->at, claims->count, sizeof *claim, compare_with_claim);
+        const struct claim *claim = bsearch(&address, claims->at, claims->count, sizeof *claim, compare_with_range);
         by_place[id] = claim ? claim - claims->at + 1 : 0;
     }
     return by_place;

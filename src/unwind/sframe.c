@@ -7,15 +7,12 @@
  * the input's table. A tracer then turns to .eh_frame or to frame pointers. */
 #include "semantics.h"
 #include "support/bitset.h"
+#include "support/range.h"
 #include "unwind/write.h"
 
 enum { MAGIC = 0xdee2, LATEST_VERSION = 3, HEADER_SIZE = 28, FIXED_PART = 7, MOST_ENTRIES = 32 };
 enum { FLAG_SORTED = 1, FLAG_FROM_FIELD = 4 };
 enum { INFO_B_KEY = 0x20, INFO_FROM_SP = 1, INFO_SIGNED = 0x80 };
-
-struct range {
-    u64 start, end;
-};
 
 /* What a row says of the three things that a tracer wants. */
 struct entry {

@@ -66,11 +66,7 @@ proc spills
     blr
 endproc spills
 END
-{
-    echo '#include "driver.h"'
-    for n in 0 1 2 3 4 5 6 7; do echo "subject g$n; SUBJECT($n) { return g$n(x, p) * $((2 * n + 3)); }"; done
-} >callers.c
-cc subjects.s callers.c "$programs/driver.c" -o before
+build_with_callers before subjects.s
 survives before -Oz --passes=frames
 not has_insn before.small g0 'std r31'
 for n in 4 5 6 7; do has_insn before.small g$n 'std r31'; done

@@ -45,11 +45,7 @@ subject g7, 31, 30, 7, mr 10, 31
 END
 
 # Without a pointer to them, nothing unseen can catch what these throw.
-{
-    echo '#include "driver.h"'
-    for n in 0 1 2 3 4 5 6 7; do echo "subject g$n; SUBJECT($n) { return g$n(x, p) * $((2 * n + 3)); }"; done
-} >callers.c
-cc subjects.s callers.c "$programs/driver.c" -o before
+build_with_callers before subjects.s
 survives before -Oz --passes=frames
 for n in 0 5; do
     not has_insn before.small g$n 'std r|mr |mtlr'

@@ -4,12 +4,7 @@
 #include "ir/unwind.h"
 #include "passes/fold/fold.h"
 #include "support/bitset.h"
-
-struct range {
-    u64 start, end;
-};
-
-typedef vec(struct range) range_vec;
+#include "support/range.h"
 
 static bool is_destructor(const struct function *function)
 {
@@ -27,13 +22,6 @@ static range_vec find_virtual_tables(const struct program *prog)
     }
     sort(&tables, compare_u64);
     return tables;
-}
-
-static int compare_with_range(const void *key, const void *element)
-{
-    const u64 *address = key;
-    const struct range *range = element;
-    return *address < range->start ? -1 : *address >= range->end;
 }
 
 /* Where the running program finds the address. */
