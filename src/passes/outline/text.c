@@ -12,8 +12,8 @@ struct speller {
     struct text *text;
     u32 first_call, first_other;
     struct interner others;
-    u32 (*jump_forms)[2]; /* By form, where jumps have two lengths: the long one and the short. */
-    u32 *first_index;     /* By block: how many instructions of its function come before it. */
+    struct jump_forms *jump_forms; /* Null where jumps have one length. */
+    u32 *first_index;              /* By block: how many instructions of its function come before it. */
     u64 *reserved, *has_short_branch;
     u32_vec symbols; /* By code: one more than its symbol in this text, or 0. */
 };
@@ -30,11 +30,7 @@ struct speller *new_speller(struct round *round)
     struct speller *s = allocate(1, sizeof *s);
     *s = (struct speller){ round, .first_index = allocate(prog->blocks.count, sizeof(u32)),
                            .has_short_branch = new_bitset(prog->blocks.count) };
-    u32 count = prog->arch->resize_jump ? prog->forms.count : 0;
-    s->jump_forms = allocate(count, sizeof *s->jump_forms);
-    for (u32 form = 1; form < count; form++)
-        for (int is_short = 0; is_short < 2 && prog->forms.at[form].kind == INSN_JUMP; is_short++)
-            s->jump_forms[form][is_short] = prog->arch->resize_jump(prog, form, is_short);
+    s->jump_forms = prog->arch->resize_jump ? find_jump_forms(prog) : nullptr;
     s->first_call = prog->forms.count;
     s->first_other = s->first_call + prog->blocks.count;
     return s;
@@ -88,8 +84,8 @@ static u32 code_for(struct speller *s, const struct insn *insn, i32 hop)
     struct other_letter letter = { insn->form, hop ? make_target(TARGET_ORIGIN, hop + LONGEST_HOP) : insn->target };
     if (gist.kind == INSN_JUMP && gist.is_terminator)
         letter.form = round->call;
-    else if (gist.kind == INSN_JUMP && round->prog->arch->resize_jump && s->jump_forms[insn->form][hop != 0])
-        letter.form = s->jump_forms[insn->form][hop != 0];
+    else if (gist.kind == INSN_JUMP && s->jump_forms && s->jump_forms[insn->form].near)
+        letter.form = hop ? s->jump_forms[insn->form].near : s->jump_forms[insn->form].far;
     if (!letter.target)
         return letter.form;
     if (letter.form == round->call && kind_of(letter.target) == TARGET_BLOCK)
