@@ -15,7 +15,7 @@ AC_SYS_LARGEFILE
 AM_PROG_AR
 AC_PROG_RANLIB
 
-PKG_CHECK_MODULES([DEPS], [libelf libdw capstone >= 4 jansson libxxhash >= 0.8])
+PKG_CHECK_MODULES([DEPS], [libelf libdw capstone >= 4 jansson libxxhash >= 0.8 libzstd])
 dnl Zydis has no pkg-config file.
 AC_SEARCH_LIBS([ZydisEncoderEncodeInstruction], [Zydis], [], [AC_MSG_ERROR([Zydis 4 is needed (libzydis-dev)])])
 AC_SEARCH_LIBS([powf], [m])

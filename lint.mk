@@ -5,10 +5,13 @@ CLANG_TIDY = clang-tidy-22
 tracked = $(shell cd $(srcdir) && git ls-files $(1))
 
 lint:
-	@$(MAKE) $(AM_MAKEFLAGS) lint-format lint-shell lint-python lint-page lint-manual $(addprefix lint-c/,$(call tracked,'*.c' '*.cc' ':!bench/workloads'))
+	@$(MAKE) $(AM_MAKEFLAGS) lint-format lint-layers lint-shell lint-python lint-page lint-manual $(addprefix lint-c/,$(call tracked,'*.c' '*.cc' ':!bench/workloads'))
 
 lint-format:
 	@cd $(srcdir) && $(CLANG_FORMAT) --dry-run -Werror $(call tracked,'*.[ch]' '*.cc')
+
+lint-layers:
+	@cd $(srcdir) && tests/lint-layers
 
 lint-shell:
 	@cd $(srcdir) && git grep -lE '^(#!/bin/(ba)?sh|# shellcheck shell)' -- ':!*.md' ':!*.mk' | xargs shellcheck
@@ -33,4 +36,4 @@ lint-c/%:
 	@$(CLANG_TIDY) --quiet $(srcdir)/$* -- -I. $(AM_CPPFLAGS) $(CHECK_CFLAGS) -I$(srcdir)/tests/cases \
 		$(call lint_target,$(filter tests/cases/% tests/programs/%,$*)) -std=$(if $(filter %.cc,$*),gnu++23,gnu23) -Wall -Wextra -fno-caret-diagnostics
 
-.PHONY: lint lint-format lint-shell lint-python lint-page lint-manual
+.PHONY: lint lint-format lint-layers lint-shell lint-python lint-page lint-manual

@@ -1,7 +1,10 @@
 # One file a line, in order.
 pleat_SOURCES = \
     src/main.c \
+    src/members.c \
+    src/members.h \
     src/options.c \
+    src/options.h \
     src/shrink.c \
     src/shrink.h
 
@@ -165,6 +168,7 @@ libpleat_a_SOURCES = \
     src/elf/read.c \
     src/elf/unlinked.c \
     src/elf/unlinked.h \
+    src/elf/word.h \
     src/elf/write.c \
     src/ir/edit.c \
     src/ir/field.c \
@@ -206,6 +210,8 @@ libpleat_a_SOURCES = \
     src/lift/descriptors.c \
     src/lift/distances.c \
     src/lift/dynamic.c \
+    src/lift/fill.c \
+    src/lift/fill.h \
     src/lift/flow.c \
     src/lift/functions.c \
     src/lift/lift.c \
@@ -221,15 +227,10 @@ libpleat_a_SOURCES = \
     src/lift/symbols.c \
     src/lift/trace.c \
     src/lift/unlinked.c \
-    src/members.c \
-    src/members.h \
     src/object/groups.c \
     src/object/groups.h \
     src/object/relocations.c \
     src/object/relocations.h \
-    src/object/words.c \
-    src/object/words.h \
-    src/options.h \
     src/passes/branches.c \
     src/passes/early_exit/early_exit.c \
     src/passes/early_exit/light.c \
@@ -286,6 +287,7 @@ libpleat_a_SOURCES = \
     src/passes/outline/weigh.c \
     src/passes/pass.h \
     src/passes/passes.c \
+    src/passes/passes.h \
     src/passes/propagate/blocks.c \
     src/passes/propagate/constants.c \
     src/passes/propagate/dead.c \
@@ -347,6 +349,7 @@ libpleat_a_SOURCES = \
     src/support/jobs.h \
     src/support/memory.c \
     src/support/memory.h \
+    src/support/names.h \
     src/support/output.c \
     src/support/output.h \
     src/support/parallel.c \

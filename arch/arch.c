@@ -13,8 +13,7 @@ const struct arch *arch_of(const struct elf_file *elf)
         return ppc64_for(elf);
     if (elf->header.e_machine == EM_X86_64)
         return x86_64_for(elf);
-    refuse("built for a CPU that pleat does not know (ELF machine %u); build it for aarch64, ppc64 or x86-64, or leave "
-           "it as "
-           "it is",
+    refuse("built for a CPU that pleat does not know (ELF machine %u); build it for aarch64, ppc64 or x86-64, or "
+           "leave it as it is",
            elf->header.e_machine);
 }

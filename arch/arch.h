@@ -127,7 +127,7 @@ struct arch {
      * that of the instruction from which a pass made it, or 0. */
     struct new_reloc (*reloc_for)(const struct form *form, u32 old_type);
 
-    /* Reports the references in linker-made code, which has no relocations. */
+    /* Reports the references in linker-made code, which has no relocations. Optional if decoding finds them all. */
     void (*find_stub_references)(struct lifter *lifter, const struct section *section);
     void (*correct_rows)(struct program *prog, struct block *block); /* Optional. */
 

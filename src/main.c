@@ -1,3 +1,5 @@
+/* Takes each file from the command line to its place on disk. shrink.c has the steps that make it smaller. */
+#include "members.h"
 #include "shrink.h"
 #include "support/diag.h"
 #include "support/jobs.h"
@@ -18,7 +20,8 @@ static int shrink_if_supported(const struct input *input, const struct options *
         return input->descriptor;
     }
     catch_refusals(options->skip_unsupported ? &refused : nullptr);
-    int contents = shrink(input, options, outcome);
+    int contents =
+        is_archive(input->descriptor) ? shrink_members(input, options, outcome) : shrink(input, options, outcome);
     catch_refusals(nullptr);
     return contents;
 }

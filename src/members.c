@@ -1,7 +1,7 @@
-/* Shrinks the members of an archive, each in a job of its own. */
 #include "members.h"
 
 #include "elf/archive.h"
+#include "shrink.h"
 #include "support/diag.h"
 #include "support/file.h"
 #include "support/jobs.h"
@@ -14,7 +14,6 @@
 struct library {
     const struct input *input;
     const struct options *options;
-    shrinker *shrink;
     member_vec members;
     struct jobs *jobs;
     tally_vec *tallies;
@@ -53,7 +52,7 @@ static void shrink_in_job(const void *context, u32 index, int result)
     if (setjmp(refused))
         return;
     catch_refusals(&refused);
-    int contents = library->shrink(&input, library->options, &outcome);
+    int contents = shrink(&input, library->options, &outcome);
     if (contents == input.descriptor)
         return;
     append_file(result, contents);
@@ -90,15 +89,14 @@ static int take_member(Elf *, const char *name, const void *context)
     return job.result;
 }
 
-int shrink_members(const struct input *input, const struct options *options, struct outcome *outcome, shrinker *shrink)
+int shrink_members(const struct input *input, const struct options *options, struct outcome *outcome)
 {
     if (options->map)
         give_up("an archive has no addresses to map; use --map on the program that it is linked into");
-    if (options->profile)
+    if (options->pipeline.profile)
         give_up("a profile describes a linked file; use --profile on the program that this archive is linked into");
     elf_version(EV_CURRENT);
-    struct library library = { input, options, shrink, list_elf_members(input->descriptor),
-                               .tallies = &outcome->tallies };
+    struct library library = { input, options, list_elf_members(input->descriptor), .tallies = &outcome->tallies };
     library.jobs = &(struct jobs){ library.members.count, options->jobs, shrink_in_job, .context = &library };
     int contents = rewrite_archive(input->descriptor, take_member, &library);
     for_each(member, &library.members)

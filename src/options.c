@@ -1,7 +1,5 @@
 #include "options.h"
 
-#include "passes/pass.h"
-
 #include <argp.h>
 #include <ctype.h>
 #include <errno.h>
@@ -84,12 +82,12 @@ static const struct argp_option table[] = {
     { "no-check", KEY_NO_CHECK, nullptr, 0, "write the output without checking it", 0 },
     { "limit", KEY_LIMIT, "N", 0, "stop after N changes", 0 },
     { "branch-reach", KEY_BRANCH_REACH, "BYTES", OPTION_HIDDEN, nullptr, 0 },
-    { 0 },
+    {},
 };
 
 struct parser {
     struct options options;
-    const char *pipeline;
+    const char *pass_list; /* What --passes gave. */
     vec(const struct pass *) skipped;
 };
 
@@ -134,16 +132,16 @@ static const struct pass *parse_pass(const struct argp_state *state, const char 
 
 static void choose_passes(const struct argp_state *state, struct parser *parser)
 {
-    const char *pipeline = parser->pipeline ? parser->pipeline : default_pipeline(parser->options.smallest);
-    if (strcmp(pipeline, "none") == 0)
+    const char *list = parser->pass_list ? parser->pass_list : default_pipeline(parser->options.pipeline.smallest);
+    if (strcmp(list, "none") == 0)
         return;
-    for (char *rest = strdupa(pipeline); rest;) {
+    for (char *rest = strdupa(list); rest;) {
         const struct pass *pass = parse_pass(state, strsep(&rest, ","));
         bool is_skipped = false;
         for_each(skipped, &parser->skipped)
             is_skipped |= *skipped == pass;
         if (!is_skipped)
-            push(&parser->options.passes, pass);
+            push(&parser->options.pipeline.passes, pass);
     }
 }
 
@@ -154,9 +152,10 @@ static void finish(const struct argp_state *state, struct parser *parser)
         argp_error(state, "no input file");
     if (options->inputs.count > 1 && (options->output || options->reports.count || options->map))
         argp_error(state, "-o, --report and --map take one input file");
-    if (options->inputs.count > 1 && options->profile)
+    if (options->inputs.count > 1 && options->pipeline.profile)
         argp_error(state, "--profile takes one input file; run pleat once for each");
     choose_passes(state, parser);
+    options->pipeline.counts_bytes = wants_report(options);
 
     struct stripping *strip = &options->strip;
     if (is_strip() && !strip->level && !strip->discards_labels && !strip->removed_symbols.count)
@@ -236,19 +235,19 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
     case 'O':
         if (strcmp(argument, "s") != 0 && strcmp(argument, "z") != 0)
             argp_error(state, "there is no level -O%s; use -Os or -Oz", argument);
-        options->smallest = *argument == 'z';
+        options->pipeline.smallest = *argument == 'z';
         return 0;
     case KEY_KEEP:
         push(&options->keep, argument);
         return 0;
     case KEY_PROFILE:
-        options->profile = argument;
+        options->pipeline.profile = argument;
         return 0;
     case KEY_HEAT:
-        options->heat = (float)parse_number(state, argument, 0, UINT64_MAX) / 100;
+        options->pipeline.heat = (float)parse_number(state, argument, 0, UINT64_MAX) / 100;
         return 0;
     case KEY_PASSES:
-        parser->pipeline = argument;
+        parser->pass_list = argument;
         return 0;
     case KEY_SKIP_PASS:
         push(&parser->skipped, parse_pass(state, argument));
@@ -269,16 +268,16 @@ static error_t parse_option(int key, char *argument, struct argp_state *state)
         options->map = argument;
         return 0;
     case KEY_PRINT_AFTER:
-        options->print_after = parse_pass(state, argument);
+        options->pipeline.print_after = parse_pass(state, argument);
         return 0;
     case KEY_VERIFY_EACH:
-        options->verify_each = true;
+        options->pipeline.verify_each = true;
         return 0;
     case KEY_NO_CHECK:
         options->no_check = true;
         return 0;
     case KEY_LIMIT:
-        options->limit = parse_number(state, argument, 0, UINT64_MAX);
+        options->pipeline.limit = parse_number(state, argument, 0, UINT64_MAX);
         return 0;
     case KEY_BRANCH_REACH:
         options->branch_reach = parse_number(state, argument, 1, UINT64_MAX);
@@ -325,9 +324,10 @@ struct options parse_options(int argc, char **argv)
     argp_err_exit_status = EXIT_USAGE;
     argp_program_version_hook = print_version;
 
-    struct parser parser = {
-        .options = { .jobs = available_cpus(), .skip_unsupported = is_strip(), .heat = 1, .limit = UINT64_MAX }
-    };
+    struct parser parser = { .options = { .jobs = available_cpus(),
+                                          .skip_unsupported = is_strip(),
+                                          .branch_reach = UINT64_MAX,
+                                          .pipeline = { .heat = 1, .limit = UINT64_MAX } } };
     string_vec arguments = collect_arguments(argc, argv);
     argp_parse(&argp, arguments.count - 1, (char **)arguments.at, 0, nullptr, &parser);
     free(arguments.at);

@@ -1,6 +1,7 @@
 /* The command line. */
 #pragma once
 
+#include "passes/passes.h"
 #include "strip/strip.h"
 
 struct options {
@@ -8,23 +9,23 @@ struct options {
     const char *output; /* Null to rewrite in place. */
     u32 jobs;           /* How many CPUs may be busy. */
     bool emit_relocs, skip_unsupported, keep_dates;
-    struct stripping strip;
 
-    bool smallest;                   /* -Oz */
-    vec(const struct pass *) passes; /* In the order in which they run. */
+    struct pipeline pipeline;
     string_vec keep;
-    const char *profile;
-    float heat; /* What run time counts for, against 1 by default. */
+    struct stripping strip;
 
     bool stats;
     string_vec reports;
     const char *map;
 
-    const struct pass *print_after;
-    bool verify_each, no_check;
-    u64 limit;
-    u64 branch_reach; /* For tests: less than the CPU's own. */
+    bool no_check;
+    u64 branch_reach; /* Tests set it below the CPU's own. */
 };
+
+static inline bool wants_report(const struct options *options)
+{
+    return options->stats || options->reports.count;
+}
 
 /* Exits, with status 2 if the command line is wrong, and with 0 after --help and its like. */
 struct options parse_options(int argc, char **argv);

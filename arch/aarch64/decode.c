@@ -95,7 +95,7 @@ enum addressing {
 /* A width of 1, 2, 4 or 8, by the top two bits of the word. */
 enum { SIZED = 0xff };
 
-struct row {
+struct encoding {
     u32 mask, value;
     u32 writes, reads; /* enum operand */
     u16 flags;
@@ -112,37 +112,37 @@ struct row {
     { mask, value, writes, reads, flags, INSN_PLAIN, ANY, addressing, width },
 
 /* Each table ends in a row that matches every word. */
-static const struct row integer_rows[] = {
+static const struct encoding integer_rows[] = {
 #include "aarch64/insns-integer.def"
     UNKNOWN(0, 0)
 };
 
-static const struct row memory_rows[] = {
+static const struct encoding memory_rows[] = {
 #include "aarch64/insns-memory.def"
     UNKNOWN(0, 0)
 };
 
-static const struct row control_rows[] = {
+static const struct encoding control_rows[] = {
 #include "aarch64/insns-control.def"
     UNKNOWN(0, 0)
 };
 
-static const struct row vector_rows[] = {
+static const struct encoding vector_rows[] = {
 #include "aarch64/insns-float.def"
 #include "aarch64/insns-simd.def"
     UNKNOWN(0, 0)
 };
 
 /* By bits 28..25. SVE and SME, at 2 and 0, match nothing in their table. */
-static const struct row *const tables[16] = {
+static const struct encoding *const tables[16] = {
     control_rows, control_rows, control_rows, control_rows, memory_rows, integer_rows, memory_rows, vector_rows,
     integer_rows, integer_rows, control_rows, control_rows, memory_rows, integer_rows, memory_rows, vector_rows,
 };
 
-static const struct row *find_row(u32 word)
+static const struct encoding *find_row(u32 word)
 {
     unsigned shape = 1U << (bits(word, 23, 22) * 2 + bits(word, 30, 30));
-    const struct row *row = tables[bits(word, 28, 25)];
+    const struct encoding *row = tables[bits(word, 28, 25)];
     while ((word & row->mask) != row->value || !(row->shapes & shape))
         row++;
     return row;
@@ -242,7 +242,7 @@ static void describe_structure(struct form *form, u32 word)
     }
 }
 
-static void describe_access(struct form *form, u32 word, const struct row *row)
+static void describe_access(struct form *form, u32 word, const struct encoding *row)
 {
     form->base = bits(word, 9, 5);
     form->width = row->width == SIZED ? 1 << bits(word, 31, 30) : row->width;
@@ -261,7 +261,7 @@ static void describe_access(struct form *form, u32 word, const struct row *row)
         break;
     case PRE_INDEX:
         form->offset = imm9;
-        /* fall through */
+        [[fallthrough]];
     case POST_INDEX:
         step_base(form, imm9);
         break;
@@ -270,7 +270,7 @@ static void describe_access(struct form *form, u32 word, const struct row *row)
         break;
     case PAIR_PRE_INDEX:
         form->offset = imm7;
-        /* fall through */
+        [[fallthrough]];
     case PAIR_POST_INDEX:
         step_base(form, imm7);
         break;
@@ -287,7 +287,7 @@ static void describe_access(struct form *form, u32 word, const struct row *row)
         break;
     case CACHE_LINE:
         form->base = first_reg(operand_regs(word, XD));
-        /* fall through */
+        [[fallthrough]];
     case SIGNED_BASE:
         form->flags |= FORM_INDEXED;
         break;
@@ -298,7 +298,7 @@ static void describe_access(struct form *form, u32 word, const struct row *row)
 }
 
 /* For `mov xd, xm`, and for `add` and `sub` with an immediate. */
-static void describe_sum(struct form *form, u32 word, const struct row *row)
+static void describe_sum(struct form *form, u32 word, const struct encoding *row)
 {
     if (form->field || form->dest == NO_REG || !any_reg(form->reads)) {
         form->flags &= ~FORM_ADDS;
@@ -313,7 +313,7 @@ static void describe_sum(struct form *form, u32 word, const struct row *row)
 
 /* The architecture does not say what happens when a load or store changes one register twice, or stores its own base
  * while it steps it. */
-static bool is_unpredictable(u32 word, const struct row *row)
+static bool is_unpredictable(u32 word, const struct encoding *row)
 {
     bool steps = row->addressing == PRE_INDEX || row->addressing == POST_INDEX || row->addressing == PAIR_PRE_INDEX ||
                  row->addressing == PAIR_POST_INDEX;
@@ -324,9 +324,9 @@ static bool is_unpredictable(u32 word, const struct row *row)
 
 void aarch64_describe(struct form *form)
 {
-    static const struct row unknown[] = { UNKNOWN(0, 0) };
+    static const struct encoding unknown[] = { UNKNOWN(0, 0) };
     u32 word = load_uint(form->bytes, 4, false);
-    const struct row *row = find_row(word);
+    const struct encoding *row = find_row(word);
     if (is_unpredictable(word, row))
         row = unknown;
 
@@ -359,7 +359,7 @@ struct operands aarch64_operands(const struct form *form, u8 positions[MAX_OPERA
         { XA | VA, 10 },
     };
     u32 word = load_uint(form->bytes, 4, false);
-    const struct row *row = find_row(word);
+    const struct encoding *row = find_row(word);
     if (form->flags & FORM_UNKNOWN)
         return (struct operands){ .fixed = ALL_REGS };
 

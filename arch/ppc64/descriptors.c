@@ -12,7 +12,7 @@ static u64 word_at_place(const struct program *prog, struct place place)
 static void fill_descriptors(const struct program *prog, const struct section *descriptors)
 {
     for_each(table, &prog->elf.sections) {
-        if (!is_allocated(table) || table->in.sh_type != SHT_RELA)
+        if (!holds_dynamic_relocations(table))
             continue;
         struct relocations relocations = relocations_in(&prog->elf, table);
         for_each(rela, &relocations) {

@@ -17,7 +17,7 @@ static u64 read_register(struct machine *cpu, unsigned reg)
     return cpu->is_sure ? cpu->known->values[reg] : 0;
 }
 
-static u64 give_up(struct machine *cpu)
+static u64 not_known(struct machine *cpu)
 {
     cpu->is_sure = false;
     return 0;
@@ -62,7 +62,7 @@ static u64 rotate_doubleword(struct machine *cpu)
     u32 word = cpu->word;
     unsigned amount = rb_of(word) | bits(word, 1, 1) << 5, edge = bits(word, 10, 6) | bits(word, 5, 5) << 5;
     const u64 masks[] = { mask(edge, 63), mask(0, edge), mask(edge, 63 - amount) }; /* rldicl, rldicr, rldic */
-    return bits(word, 4, 2) < COUNT_OF(masks) ? rotate(S, amount) & masks[bits(word, 4, 2)] : give_up(cpu);
+    return bits(word, 4, 2) < COUNT_OF(masks) ? rotate(S, amount) & masks[bits(word, 4, 2)] : not_known(cpu);
 }
 
 static u64 compute_extended(struct machine *cpu)
@@ -90,7 +90,7 @@ static u64 compute_extended(struct machine *cpu)
     }
     /* clang-format on */
     bool is_select = bits(cpu->word, 5, 1) == 15;
-    return !is_select ? give_up(cpu) : condition_bit(cpu, bits(cpu->word, 10, 6)) ? A0 : X;
+    return !is_select ? not_known(cpu) : condition_bit(cpu, bits(cpu->word, 10, 6)) ? A0 : X;
 }
 
 static u64 compute(struct machine *cpu)
@@ -117,7 +117,7 @@ static u64 compute(struct machine *cpu)
     case 29: return S & pattern << 16;
     case 30: return rotate_doubleword(cpu);
     case 31: return compute_extended(cpu);
-    default: return give_up(cpu);
+    default: return not_known(cpu);
     }
     /* clang-format on */
 }
@@ -142,16 +142,16 @@ static u64 load(struct machine *cpu, const struct form *form)
 static u64 result_in(struct machine *cpu, const struct form *form, unsigned reg)
 {
     if (form->flags & FORM_STORES)
-        return reg == NO_REG && is_plain_access(form, cpu->word) ? S : give_up(cpu);
+        return reg == NO_REG && is_plain_access(form, cpu->word) ? S : not_known(cpu);
     if (form->flags & FORM_LOADS)
-        return reg == form->dest && is_plain_access(form, cpu->word) ? load(cpu, form) : give_up(cpu);
+        return reg == form->dest && is_plain_access(form, cpu->word) ? load(cpu, form) : not_known(cpu);
     if (form->field || (form->flags & ~FORM_ADDS) || reg == NO_REG)
-        return give_up(cpu);
+        return not_known(cpu);
     if (form->flags & FORM_ADDS)
         return read_register(cpu, form->base) + form->offset;
     if (reg == form->dest || (form->dest == NO_REG && reg != PPC_CARRY))
         return compute(cpu);
-    i64 recorded = reg == PPC_CR0 ? (i64)compute(cpu) : (i64)give_up(cpu);
+    i64 recorded = reg == PPC_CR0 ? (i64)compute(cpu) : (i64)not_known(cpu);
     return recorded < 0 ? LESS : recorded ? GREATER : EQUAL;
 }
 

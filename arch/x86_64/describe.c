@@ -388,7 +388,7 @@ void x86_describe(struct form *form)
         break;
     case ZYDIS_CATEGORY_COND_BR:
         form->flags = FORM_CONDITIONAL;
-        /* fall through */
+        [[fallthrough]];
     case ZYDIS_CATEGORY_UNCOND_BR:
         describe_branch(form, &d, INSN_JUMP, INSN_JUMP_INDIRECT);
         break;

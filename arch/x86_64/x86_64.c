@@ -6,7 +6,7 @@
 #include "x86_64/lift.h"
 #include "x86_64/values.h"
 
-#include <capstone/capstone.h>
+#include <capstone.h>
 
 enum { INT3 = 0xcc };
 enum { COLUMN_RETURN = 16, COLUMN_XMM0 = 17 };
@@ -53,11 +53,6 @@ static void fill(u8 *code, size_t size, bool is_run)
         memset(code, INT3, size);
 }
 
-/* Every address in a PLT entry is relative to %rip, so decoding finds it. */
-static void find_stub_references(struct lifter *, const struct section *)
-{
-}
-
 const struct arch x86_64 = {
     .name = "x86-64",
 
@@ -97,7 +92,6 @@ const struct arch x86_64 = {
     .is_filler = is_filler,
     .classify_reloc = x86_classify_reloc,
     .reloc_for = x86_reloc_for,
-    .find_stub_references = find_stub_references,
     .match_switch = x86_match_switch,
 
     .make = x86_make,
@@ -118,26 +112,13 @@ const struct arch x86_64 = {
     .widen = x86_widen,
 };
 
-static bool has_tls_descriptors(const struct elf_file *elf)
-{
-    for_each(section, &elf->sections) {
-        if (!is_allocated(section) || section->in.sh_type != SHT_RELA)
-            continue;
-        struct relocations relocations = relocations_in(elf, section);
-        for_each(rela, &relocations)
-            if (ELF64_R_TYPE(rela->r_info) == R_X86_64_TLSDESC)
-                return true;
-    }
-    return false;
-}
-
 const struct arch *x86_64_for(const struct elf_file *elf)
 {
     static struct arch own;
     own = x86_64;
 
     /* A call through a descriptor keeps even the register that a PLT entry may use. */
-    if (has_tls_descriptors(elf))
+    if (count_dynamic_relocations(elf, R_X86_64_TLSDESC))
         own.never_passed &= ~reg_bit(X86_R11);
     return &own;
 }

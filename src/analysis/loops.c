@@ -26,15 +26,7 @@ struct forest {
 static u32 common_ancestor(const struct forest *forest, u32 length, u32 node)
 {
     const struct node *nodes = forest->flow->nodes.at;
-    u32 low = 0;
-    for (u32 high = length; high - low > 1;) {
-        u32 middle = (low + high) / 2;
-        if (nodes[forest->path[middle]].number <= nodes[node].number)
-            low = middle;
-        else
-            high = middle;
-    }
-    return forest->path[low];
+    return forest->path[count_while(i, length, nodes[forest->path[i]].number <= nodes[node].number) - 1];
 }
 
 static void hide_edges(struct forest *forest)

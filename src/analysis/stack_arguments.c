@@ -36,7 +36,7 @@ struct stack_arguments {
 
 static bool is_frame_register(const struct arch *arch, unsigned reg)
 {
-    return reg == arch->stack_pointer || (arch->semantics && reg == arch->semantics->frame_pointer);
+    return reg == arch->stack_pointer || reg == arch->semantics->frame_pointer;
 }
 
 /* Arguments lie below every saved register. */

@@ -35,10 +35,7 @@ u64 intended_address(const struct checker *c, target to, u64 from)
 
 void check_output(const struct program *prog, int descriptor)
 {
-    struct checker c = { prog, .written.arch = prog->arch, .is_placed = new_bitset(prog->blocks.count) };
-    for_each_function(function, prog)
-        for_each_block(block, function)
-            set_bit(c.is_placed, block->id);
+    struct checker c = { prog, .written.arch = prog->arch, .is_placed = find_placed_blocks(prog) };
 
     blame_ourselves(true);
     read_elf(&c.written.elf, descriptor);

@@ -3,8 +3,6 @@
 #include "check/checker.h"
 #include "support/bitset.h"
 
-enum { WORD = 8 };
-
 static void check_data_ref(const struct checker *c, const struct data_ref *ref)
 {
     const struct program *prog = c->prog;

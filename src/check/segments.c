@@ -1,8 +1,6 @@
 /* The program headers: each section is loaded as it was, and protected as it was. */
 #include "check/checker.h"
 
-enum { SMALLEST_PAGE = 4096 };
-
 static const Elf64_Phdr *load_holding(const struct elf_file *elf, u64 address, u64 size)
 {
     for_each(load, &elf->segments)

@@ -45,7 +45,7 @@ static struct step branch_step(struct program *prog, u32 form)
     form = near ? near : form;
 
     /* Inverting twice drops the hints. */
-    u32 opposite = arch->semantics ? arch->semantics->invert(prog, form) : 0;
+    u32 opposite = arch->semantics->invert(prog, form);
     u32 same = opposite ? arch->semantics->invert(prog, opposite) : form;
     bool is_inverted = opposite && opposite < same;
     return (struct step){ STEP_BRANCH, is_inverted, .form = is_inverted ? opposite : same };

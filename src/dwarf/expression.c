@@ -172,7 +172,7 @@ static void read_operand(struct walk *w, char letter)
         break;
     case 'c':
         w->needs.frame = true;
-        /* fall through */
+        [[fallthrough]];
     case 'm':
         w->needs.memory = true;
         break;

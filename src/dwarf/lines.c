@@ -26,15 +26,7 @@ struct liner {
 /* The first row at or after an input address. */
 static const struct line_row *row_from(const struct stretch *stretch, u64 address)
 {
-    const struct line_row *low = stretch->first, *high = stretch->end;
-    while (low < high) {
-        const struct line_row *middle = low + (high - low) / 2;
-        if (middle->address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return stretch->first + count_while(i, stretch->end - stretch->first, stretch->first[i].address < address);
 }
 
 static const struct line_row *row_at(const struct stretch *stretch, u64 address)
@@ -169,8 +161,7 @@ static void write_sequences(struct rewriter *r, const struct line_table *table)
     for_each(sequence, &table->sequences) {
         if (!is_live_code(r, sequence->code.start))
             continue;
-        for_each_span(span, r->map, sequence->code)
-        {
+        for_each_span(span, r->map, sequence->code) {
             struct range code = span_share(r->map, span, sequence->code);
             if (code.start < code.end)
                 push(&stretches, (struct stretch){ code, span, table->rows.at + sequence->first,

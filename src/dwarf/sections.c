@@ -91,15 +91,8 @@ static void add_word(const struct rewriter *r, struct part *to, struct loose_wor
 
 static const Elf64_Rela *first_relocation(const struct part *part, u64 offset)
 {
-    const Elf64_Rela *low = part->relocations.at, *high = low + part->relocations.count;
-    while (low < high) {
-        const Elf64_Rela *middle = low + (high - low) / 2;
-        if (middle->r_offset < offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    const Elf64_Rela *all = part->relocations.at;
+    return all + count_while(i, part->relocations.count, all[i].r_offset < offset);
 }
 
 static void copy_relocation(struct rewriter *r, struct part *to, const Elf64_Rela *rela, u32 offset)

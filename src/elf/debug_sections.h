@@ -1,4 +1,5 @@
-/* Debug sections, which may be compressed in the standard way or, under a name that begins ".zdebug", in GNU's. */
+/* Debug sections, which may be compressed: with zlib or zstd in the standard way, or with zlib in GNU's, under a
+ * name that begins ".zdebug". */
 #pragma once
 
 #include "elf/file.h"

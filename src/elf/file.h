@@ -1,11 +1,15 @@
 /* An ELF file: what was read, and beside it what will be written. */
 #pragma once
 
+#include "elf/word.h"
 #include "support/bytes.h"
 #include "support/intern.h"
+#include "support/names.h"
 
 #include <gelf.h>
 #include <sys/stat.h>
+
+enum { SMALLEST_PAGE = 4096 };
 
 /* What becomes of a section. */
 enum section_role {
@@ -48,7 +52,8 @@ struct section {
     /* The offsets, in order, of the entries that a copied table has lost. */
     vec(u64) gaps;
     u32 gap_size;
-    word_vec words; /* In those. */
+
+    word_vec words; /* In the new contents. */
 };
 
 struct symbol_table {
@@ -102,6 +107,8 @@ void write_elf(struct elf_file *elf, u64 entry, int descriptor);
 u32 gaps_before(const struct section *section, i64 offset);
 void close_up_tables(struct elf_file *elf);
 
+/* query.c */
+
 /* Where the value of a dynamic tag is stored, or null. */
 u8 *dynamic_field(const struct elf_file *elf, i64 tag);
 
@@ -125,6 +132,10 @@ struct reader contents_of_section(const struct elf_file *elf, const struct secti
 struct section *relocations_for(const struct elf_file *elf, const struct section *section);
 void sort_relocations(Elf64_Rela *relocations, u32 count);
 struct relocations relocations_in(const struct elf_file *elf, const struct section *section);
+
+/* How many of the loader's relocations are of a type. */
+u64 count_dynamic_relocations(const struct elf_file *elf, u32 type);
+
 const char *symbol_name(const struct symbol_table *table, const Elf64_Sym *symbol);
 
 /* The value of a 32-bit GNU property, or 0. */
@@ -143,6 +154,11 @@ static inline bool is_allocated(const struct section *section)
     return section->in.sh_flags & SHF_ALLOC;
 }
 
+static inline bool holds_dynamic_relocations(const struct section *section)
+{
+    return is_allocated(section) && section->in.sh_type == SHT_RELA;
+}
+
 /* .tbss has an address, but the next section has the same one. */
 static inline bool occupies_memory(const struct section *section)
 {
@@ -152,7 +168,7 @@ static inline bool occupies_memory(const struct section *section)
 /* Whether the file holds a page or more of zeroes for a section, only because the next has contents. */
 static inline bool is_large_hole(const struct section *section, const struct section *next)
 {
-    return section->in.sh_type == SHT_NOBITS && section->in.sh_size >= 4096 && next->in.sh_type != SHT_NOBITS;
+    return section->in.sh_type == SHT_NOBITS && section->in.sh_size >= SMALLEST_PAGE && next->in.sh_type != SHT_NOBITS;
 }
 
 static inline bool is_dropped(const struct section *section)
@@ -176,8 +192,3 @@ static inline u64 input_end(const struct section *section)
 {
     return section->in.sh_addr + section->in.sh_size;
 }
-
-bool has_prefix(const char *name, const char *prefix);
-
-/* Whether the name matches one of a null-terminated list of shell patterns. */
-bool matches_any(const char *name, const char *const *patterns);

@@ -1,21 +1,6 @@
 /* Looking things up in the input. */
 #include "elf/file.h"
 
-#include <fnmatch.h>
-
-bool has_prefix(const char *name, const char *prefix)
-{
-    return strncmp(name, prefix, strlen(prefix)) == 0;
-}
-
-bool matches_any(const char *name, const char *const *patterns)
-{
-    for (; *patterns; patterns++)
-        if ((**patterns == *name || **patterns == '*' || **patterns == '[') && fnmatch(*patterns, name, 0) == 0)
-            return true;
-    return false;
-}
-
 struct section *section_named(const struct elf_file *elf, const char *name)
 {
     for_each(section, &elf->sections)
@@ -40,22 +25,24 @@ const Elf64_Phdr *segment_of_type(const struct elf_file *elf, u32 type)
     return nullptr;
 }
 
+u8 *dynamic_field(const struct elf_file *elf, i64 tag)
+{
+    for_each(section, &elf->sections)
+        for (u64 at = 0; section->in.sh_type == SHT_DYNAMIC && at + sizeof(Elf64_Dyn) <= section->size;
+             at += sizeof(Elf64_Dyn))
+            if ((i64)load_uint(section->bytes + at, sizeof tag, elf->big_endian) == tag)
+                return section->bytes + at + sizeof tag;
+    return nullptr;
+}
+
 static struct section *find_before(const struct elf_file *elf, u64 address, bool is_new)
 {
-    u32 low = 0, high = elf->by_address.count;
-    while (low < high) {
-        u32 middle = (low + high) / 2;
-        const struct section *section = elf->by_address.at[middle];
-        if ((is_new ? section->address : section->in.sh_addr) <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    while (low--) {
-        struct section *section = elf->by_address.at[low];
-        if (occupies_memory(section) && (section->in.sh_size || is_unlinked(elf)))
-            return section;
-    }
+    struct section *const *sections = elf->by_address.at;
+    u32 count =
+        count_while(i, elf->by_address.count, (is_new ? sections[i]->address : sections[i]->in.sh_addr) <= address);
+    while (count--)
+        if (occupies_memory(sections[count]) && (sections[count]->in.sh_size || is_unlinked(elf)))
+            return sections[count];
     return nullptr;
 }
 
@@ -80,6 +67,19 @@ struct section *relocations_for(const struct elf_file *elf, const struct section
         if (table->role == SECTION_EVIDENCE && table->in.sh_info == section->index)
             return table;
     return nullptr;
+}
+
+u64 count_dynamic_relocations(const struct elf_file *elf, u32 type)
+{
+    u64 count = 0;
+    for_each(section, &elf->sections) {
+        if (!holds_dynamic_relocations(section))
+            continue;
+        struct relocations relocations = relocations_in(elf, section);
+        for_each(rela, &relocations)
+            count += ELF64_R_TYPE(rela->r_info) == type;
+    }
+    return count;
 }
 
 static int compare_pairs(const void *a, const void *b)

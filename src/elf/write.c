@@ -83,8 +83,7 @@ static Elf64_Shdr new_header(const struct elf_file *elf, const struct section *s
         header.sh_info = elf->sections.at[header.sh_info].new_index;
 
     /* llvm-strip rejects a static program whose relocations for the loader name .symtab. */
-    if (header.sh_type == SHT_RELA && is_allocated(section) &&
-        elf->sections.at[section->in.sh_link].in.sh_type == SHT_SYMTAB)
+    if (holds_dynamic_relocations(section) && elf->sections.at[section->in.sh_link].in.sh_type == SHT_SYMTAB)
         header.sh_link = 0;
     return header;
 }

@@ -15,11 +15,6 @@ const struct field *field_of(const struct arch *arch, unsigned field)
     return field < FIELD_ARCH ? &word_fields[field] : &arch->fields[field];
 }
 
-size_t word_size(unsigned field)
-{
-    return (word_fields[field].reach + 1) / 8;
-}
-
 static u64 origin_of(const struct field *field, const struct spot *spot)
 {
     switch (field->origin) {

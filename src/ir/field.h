@@ -1,7 +1,7 @@
 /* A field is a way of storing an address, or part of one, in an instruction or a word of data. */
 #pragma once
 
-#include "support/base.h"
+#include "elf/word.h"
 
 /* What is subtracted from the address before it is stored. */
 enum field_origin : u8 {
@@ -23,9 +23,6 @@ struct field {
     bool is_slice; /* Its parts are 16-bit slices of the address, and never join with a page and an offset. */
 };
 
-/* Words of data are the same on every CPU. Each back end numbers its own fields from FIELD_ARCH. */
-enum { FIELD_NONE, FIELD_ABS16, FIELD_ABS32, FIELD_ABS64, FIELD_REL16, FIELD_REL32, FIELD_REL64, FIELD_ARCH };
-
 /* One instruction or word, and where it is. */
 struct spot {
     u8 *bytes;
@@ -38,7 +35,6 @@ struct spot {
 struct arch;
 
 const struct field *field_of(const struct arch *arch, unsigned field);
-size_t word_size(unsigned field);
 
 /* The address that the field holds, or its share of it. */
 u64 read_address(const struct arch *arch, unsigned field, const struct spot *spot);
@@ -47,8 +43,3 @@ u64 read_address(const struct arch *arch, unsigned field, const struct spot *spo
 bool write_address(const struct arch *arch, unsigned field, const struct spot *spot, u64 address);
 
 bool holds_address(const struct arch *arch, unsigned field, const struct spot *spot, u64 address);
-
-static inline bool is_word_field(unsigned field)
-{
-    return field != FIELD_NONE && field < FIELD_ARCH;
-}

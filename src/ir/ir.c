@@ -2,6 +2,7 @@
 
 #include "arch.h"
 #include "ir/unwind.h"
+#include "support/bitset.h"
 
 /* Each form has a cache line to itself. */
 static void add_form(struct program *prog, struct form form)
@@ -153,6 +154,15 @@ target slot_contents(const struct program *prog, target slot)
     if (prog->known_slots.count)
         known = bsearch(&slot, prog->known_slots.at, prog->known_slots.count, sizeof *known, compare_u32);
     return known ? known->holds : 0;
+}
+
+u64 *find_placed_blocks(const struct program *prog)
+{
+    u64 *placed = new_bitset(prog->blocks.count);
+    for_each_function(function, prog)
+        for_each_block(block, function)
+            set_bit(placed, block->id);
+    return placed;
 }
 
 u64 block_size(const struct program *prog, const struct block *block)

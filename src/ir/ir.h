@@ -316,6 +316,9 @@ u64 address_of(const struct program *prog, target to);
 /* What a GOT slot is known to hold, or 0. */
 target slot_contents(const struct program *prog, target slot);
 
+/* A bitset, by id, of the blocks that are still in a function of the program. */
+u64 *find_placed_blocks(const struct program *prog);
+
 u64 block_size(const struct program *prog, const struct block *block);
 u64 function_size(const struct program *prog, const struct function *function);
 u64 code_size(const struct program *prog);

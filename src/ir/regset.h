@@ -3,7 +3,7 @@
 
 #include "support/base.h"
 
-typedef u64 regset __attribute__((vector_size(16), aligned(8)));
+typedef u64 regset [[gnu::vector_size(16), gnu::aligned(8)]];
 
 enum { MAX_REGS = 128, NO_REG = 0xff };
 

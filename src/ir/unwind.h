@@ -90,9 +90,6 @@ static inline regset unwinder_needs(const struct program *prog, const struct ins
     return prog->row_needs.at[insn->row];
 }
 
-/* Bytes of .eh_frame that it takes to go from one row to another. */
-u32 row_change_size(const struct program *prog, u32 from, u32 to);
-
 /* 0 if there is none. */
 static inline u32 landing_pad_id(const struct program *prog, const struct insn *insn)
 {

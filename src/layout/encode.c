@@ -6,8 +6,6 @@
 
 #include <stdatomic.h>
 
-enum { WORD = 8 };
-
 struct spot spot_at(const struct program *prog, u8 *bytes, size_t size, u64 address)
 {
     return (struct spot){ bytes, size, address, address_of(prog, prog->anchor), prog->elf.big_endian };
@@ -109,10 +107,7 @@ static bool encode_data_ref(const struct program *prog, const struct data_ref *r
 
 static void encode_symbol_refs(const struct program *prog)
 {
-    u64 *is_placed = new_bitset(prog->blocks.count);
-    for_each_function(function, prog)
-        for_each_block(block, function)
-            set_bit(is_placed, block->id);
+    u64 *is_placed = find_placed_blocks(prog);
     for_each(ref, &prog->symbol_refs) {
         struct place code = prog->symtab[ref->symbol].at;
         store_uint(output_bytes(prog, ref->at), WORD, prog->elf.big_endian,

@@ -3,15 +3,8 @@
 
 const struct span *first_span(const struct address_map *map, struct range input)
 {
-    u32 low = 0, high = map->spans.count;
-    while (low < high) {
-        u32 middle = (low + high) / 2;
-        if (map->spans.at[middle].reach <= input.start)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < map->spans.count ? next_span(map, input, &map->spans.at[low]) : nullptr;
+    u32 before = count_while(i, map->spans.count, map->spans.at[i].reach <= input.start);
+    return before < map->spans.count ? next_span(map, input, &map->spans.at[before]) : nullptr;
 }
 
 const struct span *next_span(const struct address_map *map, struct range input, const struct span *from)
@@ -42,14 +35,14 @@ static void add_range(range_vec *out, struct range range)
 
 void map_code(const struct address_map *map, struct range input, range_vec *out)
 {
-    for_each_span(span, map, input) add_range(out, span_share(map, span, input));
+    for_each_span(span, map, input)
+        add_range(out, span_share(map, span, input));
 }
 
 /* A debugger looks for a caller's variables at the last byte of the call, so that byte has a state of its own. */
 void map_state(const struct address_map *map, struct range input, bool needs_memory, range_vec *out)
 {
-    for_each_span(span, map, input)
-    {
+    for_each_span(span, map, input) {
         const struct stand_in *stand_in = stand_in_of(map, span);
         bool holds = !needs_memory || !span->has_stale_memory;
         if (!stand_in) {
@@ -70,8 +63,7 @@ u64 map_insn(const struct address_map *map, u64 address)
 {
     struct range input = { address, address + 1 };
     u64 first = UINT64_MAX;
-    for_each_span(span, map, input)
-    {
+    for_each_span(span, map, input) {
         const struct stand_in *stand_in = stand_in_of(map, span);
         if (!stand_in)
             first = MIN(first, span_share(map, span, input).start);
@@ -84,8 +76,7 @@ u64 map_insn(const struct address_map *map, u64 address)
 u64 map_return(const struct address_map *map, u64 address)
 {
     struct range input = { address - 1, address };
-    for_each_span(span, map, input)
-    {
+    for_each_span(span, map, input) {
         if (span->stand_in && stand_in_of(map, span)->return_to != address)
             continue;
         return span->stand_in ? span->address + stand_in_of(map, span)->return_offset

@@ -73,11 +73,6 @@ u64 map_address(const struct address_map *map, u64 address);
 /* Sorts the ranges, and joins those that touch. */
 void tidy_ranges(range_vec *ranges);
 
-static inline bool in_range(struct range range, u64 address)
-{
-    return address >= range.start && address < range.end;
-}
-
 static inline const struct stand_in *stand_in_of(const struct address_map *map, const struct span *span)
 {
     return span->stand_in ? &map->stand_ins.at[span->stand_in] : nullptr;

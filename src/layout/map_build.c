@@ -195,10 +195,7 @@ static void add_symbols(struct address_map *map)
 {
     const struct program *prog = map->prog;
     const struct symbol_table *table = &prog->elf.symtab;
-    u64 *is_placed = new_bitset(prog->blocks.count);
-    for_each_function(function, prog)
-        for_each_block(block, function)
-            set_bit(is_placed, block->id);
+    u64 *is_placed = find_placed_blocks(prog);
     for (u32 i = 1; i < table->count; i++)
         if (test_bit(is_placed, prog->symtab[i].at.block) && !prog->symtab[i].is_dropped &&
             ELF64_ST_TYPE(table->at[i].st_info) == STT_FUNC)

@@ -135,15 +135,8 @@ static struct function *function_before(struct mender *m, u64 address)
         for_each_function(function, m->prog)
             if (!function->falls_through && function->kind != FUNCTION_PLT)
                 push(&m->by_address, function);
-    u32 low = 0, high = m->by_address.count;
-    while (high - low > 1) {
-        u32 middle = (low + high) / 2;
-        if (m->by_address.at[middle]->end <= address)
-            low = middle;
-        else
-            high = middle;
-    }
-    return m->by_address.at[low];
+    u32 ended = count_while(i, m->by_address.count, m->by_address.at[i]->end <= address);
+    return m->by_address.at[ended ? ended - 1 : 0];
 }
 
 /* Sends a far call or jump to a jump that lies nearer its target. Those from one area share it. */

@@ -6,8 +6,6 @@
  * neighbours, since the program may count on it. */
 #include "layout/plan.h"
 
-enum { SMALLEST_PAGE = 4096 };
-
 static u64 page_size(const struct load *load)
 {
     return MAX(load->in.p_align, SMALLEST_PAGE);

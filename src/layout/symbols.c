@@ -187,10 +187,7 @@ static void write_symtab(struct writer *w)
 
 void write_symbols(struct program *prog)
 {
-    struct writer w = { prog, .is_placed = new_bitset(prog->blocks.count) };
-    for_each_function(function, prog)
-        for_each_block(block, function)
-            set_bit(w.is_placed, block->id);
+    struct writer w = { prog, .is_placed = find_placed_blocks(prog) };
     const struct symbol_table *dynamic = &prog->elf.dynsym;
     for (u32 i = 0; i < dynamic->count; i++)
         write_symbol(&dynamic->section->output, moved_symbol(&w, dynamic->at[i], &prog->dynsym[i]));

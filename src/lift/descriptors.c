@@ -2,8 +2,6 @@
 #include "lift/lifter.h"
 #include "support/bitset.h"
 
-enum { WORD = 8 };
-
 static void note_use(const struct program *prog, u64 *used, target to)
 {
     const struct place *place = target_place(prog, to);

@@ -2,8 +2,6 @@
 #include "lift/lifter.h"
 #include "support/diag.h"
 
-enum { WORD = 8 };
-
 static u64 load_word(const struct lifter *l, const struct section *section, u64 offset)
 {
     return load_uint(section->bytes + offset, WORD, l->prog->elf.big_endian);
@@ -46,18 +44,13 @@ static void unpack_relr(struct lifter *l, const struct section *table)
     }
 }
 
-static bool is_dynamic_table(const struct section *section)
-{
-    return is_allocated(section) && section->in.sh_type == SHT_RELA;
-}
-
 void find_dynamic_words(struct lifter *l)
 {
     const struct elf_file *elf = &l->prog->elf;
     for_each(table, &elf->sections) {
         if (table->role == SECTION_RELR)
             unpack_relr(l, table);
-        if (!is_dynamic_table(table))
+        if (!holds_dynamic_relocations(table))
             continue;
         struct relocations relocations = relocations_in(elf, table);
         for_each(rela, &relocations) {
@@ -159,7 +152,7 @@ void read_dynamic_references(struct lifter *l)
     for_each(table, &prog->elf.sections) {
         if (table->in.sh_type == SHT_DYNAMIC)
             read_dynamic_section(l, table);
-        if (!is_dynamic_table(table))
+        if (!holds_dynamic_relocations(table))
             continue;
         struct relocations relocations = relocations_in(&prog->elf, table);
         for_each(rela, &relocations)

@@ -1,5 +1,5 @@
+#include "lift/fill.h"
 #include "lift/lifter.h"
-#include "object/words.h"
 
 static void free_lifter(struct lifter *l)
 {

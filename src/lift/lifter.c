@@ -3,15 +3,7 @@
 
 struct piece *piece_of(const struct lifter *l, u32 insn)
 {
-    u32 low = 0, high = l->pieces.count;
-    while (high - low > 1) {
-        u32 middle = (low + high) / 2;
-        if (l->pieces.at[middle].first <= insn)
-            low = middle;
-        else
-            high = middle;
-    }
-    return &l->pieces.at[low];
+    return &l->pieces.at[count_while(i, l->pieces.count, l->pieces.at[i].first <= insn) - 1];
 }
 
 u64 insn_address(const struct lifter *l, u32 insn)

@@ -190,8 +190,6 @@ static inline const u8 *bytes_at(const struct lifter *l, u32 insn)
 
 bool is_mapping_symbol(const struct program *prog, const char *name);
 
-/* Where a defined symbol is. Section 0 means that it does not move. */
-struct place symbol_place(const struct program *prog, const struct symbol_table *table, const Elf64_Sym *symbol);
 void place_symbols(struct program *prog);
 
 /* references.c */

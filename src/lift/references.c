@@ -344,7 +344,7 @@ void read_references(struct lifter *l)
         return;
     }
     for_each(section, &elf->sections)
-        if (section->role == SECTION_CODE)
+        if (section->role == SECTION_CODE && l->prog->arch->find_stub_references)
             l->prog->arch->find_stub_references(l, section);
     read_dynamic_references(l);
 }

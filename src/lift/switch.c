@@ -31,28 +31,15 @@ void free_boundaries(struct boundaries *boundaries)
     free_interner(&boundaries->tables);
 }
 
-static u32 count_up_to(const u64 *sorted, u32 count, u64 address)
-{
-    u32 low = 0, high = count;
-    while (low < high) {
-        u32 middle = (low + high) / 2;
-        if (sorted[middle] <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
-
 u64 first_above(const u64 *sorted, u32 count, u64 address)
 {
-    u32 below = count_up_to(sorted, count, address);
+    u32 below = count_while(i, count, sorted[i] <= address);
     return below < count ? sorted[below] : UINT64_MAX;
 }
 
 u64 last_up_to(const u64 *sorted, u32 count, u64 address)
 {
-    u32 below = count_up_to(sorted, count, address);
+    u32 below = count_while(i, count, sorted[i] <= address);
     return below ? sorted[below - 1] : 0;
 }
 

@@ -8,7 +8,8 @@ bool is_mapping_symbol(const struct program *prog, const char *name)
            (name[2] == '\0' || name[2] == '.');
 }
 
-struct place symbol_place(const struct program *prog, const struct symbol_table *table, const Elf64_Sym *symbol)
+/* Section 0 means that it does not move. */
+static struct place symbol_place(const struct program *prog, const struct symbol_table *table, const Elf64_Sym *symbol)
 {
     u64 value = symbol->st_value;
     struct place fixed = { .offset = (i64)value };

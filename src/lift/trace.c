@@ -80,7 +80,7 @@ static unsigned spilled_register(const struct lifter *l, const struct form *form
 {
     const struct semantics *semantics = l->prog->arch->semantics;
     u8 regs[MAX_MOVED];
-    unsigned count = semantics && !form->step ? semantics->moved_registers(form, regs) : 0;
+    unsigned count = form->step ? 0 : semantics->moved_registers(form, regs);
     for (unsigned i = 0; i < count; i++) {
         i64 at = form->offset + (i64)i * form->width / count;
         if (reg == NO_REG ? at == *offset : regs[i] == reg) {

@@ -2,8 +2,8 @@
  *
  * An instruction's target is a place only if no linker can make it anything else, or put a stub on the way. Otherwise
  * it is a slot (see elf/unlinked.h), and if this file has what the slot leads to, unknown code can reach that. */
+#include "lift/fill.h"
 #include "lift/lifter.h"
-#include "object/words.h"
 #include "support/diag.h"
 
 [[noreturn]] static void cannot_follow(const Elf64_Rela *rela, const struct section *section)

@@ -3,7 +3,7 @@
 #include "object/relocations.h"
 
 #include "layout/layout.h"
-#include "object/words.h"
+#include "lift/fill.h"
 #include "support/diag.h"
 
 /* A relocated instruction of the input. */

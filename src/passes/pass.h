@@ -2,7 +2,6 @@
 #pragma once
 
 #include "ir/ir.h"
-#include "options.h"
 
 enum { MAX_DETAILS = 16 };
 
@@ -17,8 +16,6 @@ struct tally {
     } details[MAX_DETAILS];
 };
 
-typedef vec(struct tally) tally_vec;
-
 struct pass_run {
     struct program *prog;
     bool smallest; /* -Oz: neither run time nor the names in a backtrace count. */
@@ -26,13 +23,6 @@ struct pass_run {
     u64 changes_left;
     struct tally *tally;
     struct liveness *liveness; /* Left by the pass before, and still safe to use; or null. */
-};
-
-struct pass {
-    const char *name, *summary;
-    void (*run)(struct pass_run *run);
-    bool shares_liveness;                  /* It leaves `run->liveness` safe to use, or drops it. */
-    void (*prepare)(struct pass_run *run); /* Optional. Runs before all passes, and counts as part of this one. */
 };
 
 /* For a pass that shares it. Computes it if there is none. */
@@ -43,15 +33,7 @@ void drop_liveness(struct pass_run *run);
 bool may_change(struct pass_run *run, const char *kind);
 void count_detail(struct pass_run *run, const char *kind, u64 count);
 
-/* The table ends with a null name. The pipelines are lists of names, as --passes takes. */
-extern const struct pass all_passes[];
-const char *default_pipeline(bool smallest);
-
-/* Adds one file's tally to those of others. */
-void add_tally(tally_vec *tallies, const struct tally *more);
-
-tally_vec run_passes(struct program *prog, const struct options *options);
-
+/* The passes themselves. passes.c has their table. */
 void relax(struct pass_run *run);
 void prune(struct pass_run *run);
 void fold(struct pass_run *run);

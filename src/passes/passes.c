@@ -1,8 +1,8 @@
-/* The table of passes, and the loop that runs them. */
+#include "passes/passes.h"
+
 #include "analysis/heat.h"
 #include "analysis/liveness.h"
 #include "arch.h"
-#include "passes/pass.h"
 #include "profile/profile.h"
 #include "support/progress.h"
 
@@ -86,7 +86,8 @@ void add_tally(tally_vec *tallies, const struct tally *more)
 }
 
 /* `size` is that of the code, or null if nobody asks what was saved. */
-static void run_step(struct pass_run *run, void (*step)(struct pass_run *run), u64 *size, const struct options *options)
+static void run_step(struct pass_run *run, void (*step)(struct pass_run *run), u64 *size,
+                     const struct pipeline *pipeline)
 {
     const struct pass *pass = run->tally->pass;
     set_progress("%s", pass->name);
@@ -99,42 +100,42 @@ static void run_step(struct pass_run *run, void (*step)(struct pass_run *run), u
         run->tally->bytes_saved += (i64)(*size - new_size);
         *size = new_size;
     }
-    if (pass == options->print_after && step == pass->run)
+    if (pass == pipeline->print_after && step == pass->run)
         print_program(run->prog, stdout);
-    if (options->verify_each)
+    if (pipeline->verify_each)
         verify_program(run->prog, pass->name);
 }
 
 /* Once a compiler's outlining is undone, since its calls hide what a loop does. */
-static void set_heat(struct program *prog, runs_vec *runs, const struct options *options)
+static void set_heat(struct program *prog, runs_vec *runs, const struct pipeline *pipeline)
 {
     /* Where a return address goes through memory, an added call costs several ordinary instructions. */
     enum { PUSHED_CALL_FACTOR = 4 };
-    float scale = options->heat * (float)(prog->arch->call_depth ? PUSHED_CALL_FACTOR : 1);
+    float scale = pipeline->heat * (float)(prog->arch->call_depth ? PUSHED_CALL_FACTOR : 1);
     set_progress("heat");
-    if (!options->smallest || options->profile)
+    if (!pipeline->smallest || pipeline->profile)
         estimate_heat(prog, scale);
-    if (options->profile)
+    if (pipeline->profile)
         set_measured_heat(prog, runs, scale);
 }
 
-tally_vec run_passes(struct program *prog, const struct options *options)
+tally_vec run_passes(struct program *prog, const struct pipeline *pipeline)
 {
     tally_vec tallies = {};
-    struct pass_run run = { .prog = prog, .smallest = options->smallest, .changes_left = options->limit };
-    u64 *size = options->stats || options->reports.count ? &(u64){ code_size(prog) } : nullptr;
-    runs_vec runs = options->profile ? read_profile(prog, options->profile) : (runs_vec){};
-    for_each(entry, &options->passes)
+    struct pass_run run = { .prog = prog, .smallest = pipeline->smallest, .changes_left = pipeline->limit };
+    u64 *size = pipeline->counts_bytes ? &(u64){ code_size(prog) } : nullptr;
+    runs_vec runs = pipeline->profile ? read_profile(prog, pipeline->profile) : (runs_vec){};
+    for_each(entry, &pipeline->passes)
         tally_for(&tallies, *entry);
     for (run.tally = tallies.at; run.tally < tallies.at + tallies.count; run.tally++)
         if (run.tally->pass->prepare)
-            run_step(&run, run.tally->pass->prepare, size, options);
-    set_heat(prog, &runs, options);
+            run_step(&run, run.tally->pass->prepare, size, pipeline);
+    set_heat(prog, &runs, pipeline);
     free(runs.at);
-    for_each(entry, &options->passes) {
+    for_each(entry, &pipeline->passes) {
         run.tally = tally_for(&tallies, *entry);
-        run.is_last = entry == &last_of(&options->passes);
-        run_step(&run, (*entry)->run, size, options);
+        run.is_last = entry == &last_of(&pipeline->passes);
+        run_step(&run, (*entry)->run, size, pipeline);
     }
     drop_liveness(&run);
     return tallies;

@@ -10,8 +10,6 @@
 
 #include <ctype.h>
 
-enum { SMALLEST_PAGE = 4096 };
-
 static int compare_in_page(const void *a, const void *b)
 {
     const struct code_symbol *x = a, *y = b;

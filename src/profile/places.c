@@ -45,15 +45,7 @@ void list_symbols(struct profile *p, int (*compare)(const void *, const void *))
 u32 first_symbol_from(const struct profile *p, const struct code_symbol *key,
                       int (*compare)(const void *, const void *))
 {
-    u32 low = 0;
-    for (u32 high = p->symbols.count; low < high;) {
-        u32 middle = low + (high - low) / 2;
-        if (compare(&p->symbols.at[middle], key) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return count_while(i, p->symbols.count, compare(&p->symbols.at[i], key) < 0);
 }
 
 u32 blocks_before(const struct profile *p, u64 origin)

@@ -16,19 +16,6 @@ static bool seems_built_for_speed(const struct outcome *outcome)
     return named >= ENOUGH_FUNCTIONS && aligned * 4 > named * 3;
 }
 
-static u64 relative_relocation_bytes(const struct program *prog)
-{
-    u64 count = 0;
-    for_each(section, &prog->elf.sections) {
-        if (section->in.sh_type != SHT_RELA || !is_allocated(section))
-            continue;
-        struct relocations table = relocations_in(&prog->elf, section);
-        for_each(relocation, &table)
-            count += ELF64_R_TYPE(relocation->r_info) == prog->arch->relative_reloc;
-    }
-    return count * sizeof(Elf64_Rela);
-}
-
 static u64 exported_functions(const struct elf_file *elf)
 {
     u64 count = 0;
@@ -41,7 +28,8 @@ static void advise_on_build(json_t *list, const json_t *after, const struct outc
 {
     const struct elf_file *elf = &outcome->prog->elf;
     u64 worth_it = number_in(after, "loaded") / 100, unwind = number_in(after, "unwind");
-    u64 relocations = relative_relocation_bytes(outcome->prog), exported = exported_functions(elf);
+    u64 relocations = count_dynamic_relocations(elf, outcome->prog->arch->relative_reloc) * sizeof(Elf64_Rela);
+    u64 exported = exported_functions(elf);
     if (seems_built_for_speed(outcome))
         json_array_append_new(list, json_string("Most of the code seems compiled for speed: try -Os."));
     if (relocations > MAX(worth_it, 512) && !section_with_role(elf, SECTION_RELR))
@@ -64,7 +52,7 @@ void add_advice(json_t *report, const struct outcome *outcome, const struct opti
     json_object_set_new(report, "advice", list);
     if (!outcome->prog)
         return;
-    if (!options->smallest)
+    if (!options->pipeline.smallest)
         json_array_append_new(list, json_string("pleat -Oz shrinks hot code too."));
     if (options->strip.level != STRIP_UNNEEDED)
         json_array_append_new(list, json_string("pleat -s removes the symbols and any debug information."));

@@ -7,15 +7,10 @@
 
 enum { FORMAT_VERSION = 1 };
 
-static bool is_wanted(const struct options *options)
-{
-    return options->stats || options->reports.count;
-}
-
 void survey_input(const struct program *prog, const struct options *options, struct outcome *outcome)
 {
     outcome->prog = prog;
-    if (!is_wanted(options))
+    if (!wants_report(options))
         return;
     for_each_function(function, prog)
         push(&outcome->originals,
@@ -46,9 +41,9 @@ static json_t *gather(const struct input *input, int output, const struct option
     const struct program *prog = outcome->prog;
     json_t *report =
         json_pack("{si so ss* ss ss* so so so}", "version", FORMAT_VERSION, "file", json_text(input->path), "target",
-                  prog ? prog->arch->name : nullptr, "level", options->smallest ? "-Oz" : "-Os", "unchanged_because",
-                  outcome->unchanged_because, "before", measure_file(input->descriptor), "after", measure_file(output),
-                  "passes", describe_passes(&outcome->tallies));
+                  prog ? prog->arch->name : nullptr, "level", options->pipeline.smallest ? "-Oz" : "-Os",
+                  "unchanged_because", outcome->unchanged_because, "before", measure_file(input->descriptor), "after",
+                  measure_file(output), "passes", describe_passes(&outcome->tallies));
     add_advice(report, outcome, options);
     add_functions(report, outcome, options->reports.count);
     add_outlined(report, options->reports.count && !outcome->unchanged_because ? prog : nullptr);
@@ -80,7 +75,7 @@ static void *allocate_bytes(size_t size)
 const char *report_outcome(const struct input *input, int output, const struct options *options,
                            const struct outcome *outcome)
 {
-    if (!is_wanted(options))
+    if (!wants_report(options))
         return "";
     set_progress("report");
     json_set_alloc_funcs(allocate_bytes, free);

@@ -1,7 +1,7 @@
 /* Telling the user what happened. The facts are gathered once, as JSON, and the table and the page show that. */
 #pragma once
 
-#include "passes/pass.h"
+#include "options.h"
 #include "support/output.h"
 
 /* A function as it was lifted. Passes may remove it, or change what it says of itself. */

@@ -19,6 +19,20 @@ typedef int64_t i64;
 /* The -1, 0 or 1 that qsort wants. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* A binary search: how many indices from 0 on satisfy `condition`, which must be false from its first failure on. */
+#define count_while(index, count, condition)        \
+    ({                                              \
+        size_t passed_ = 0, failed_ = (count);      \
+        while (passed_ < failed_) {                 \
+            size_t index = (passed_ + failed_) / 2; \
+            if (condition)                          \
+                passed_ = index + 1;                \
+            else                                    \
+                failed_ = index;                    \
+        }                                           \
+        passed_;                                    \
+    })
+
 static inline u64 align_up(u64 value, u64 power_of_two)
 {
     return (value + power_of_two - 1) & -power_of_two;

@@ -1,3 +1,4 @@
+/* C++ names as their authors wrote them. */
 #pragma once
 
 #include <string.h>

@@ -9,6 +9,11 @@ struct range {
 
 typedef vec(struct range) range_vec;
 
+static inline bool in_range(struct range range, u64 address)
+{
+    return address >= range.start && address < range.end;
+}
+
 /* For bsearch(): the key is an address, and the element a range or a structure that starts with one. */
 static inline int compare_with_range(const void *key, const void *element)
 {

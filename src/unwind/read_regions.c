@@ -85,15 +85,8 @@ static u32 add_region(struct program *prog, struct region region)
  * reach all the way to it, across the headers of the later parts. */
 static const u8 *next_lsda(const struct lsda *lsda, const struct frames *frames, u32 offset)
 {
-    u32 low = 0, high = frames->lsdas.count;
-    while (low < high) {
-        u32 middle = (low + high) / 2;
-        if (frames->lsdas.at[middle] <= offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < frames->lsdas.count ? lsda->whole.at + frames->lsdas.at[low] : lsda->whole.end;
+    u32 next = count_while(i, frames->lsdas.count, frames->lsdas.at[i] <= offset);
+    return next < frames->lsdas.count ? lsda->whole.at + frames->lsdas.at[next] : lsda->whole.end;
 }
 
 static void read_lsda(struct lsda *lsda, const struct frames *frames, const struct fde *fde, change_vec *changes)

@@ -116,13 +116,13 @@ static u64 run_extended(struct machine *m, u8 opcode)
         break;
     case DW_CFA_def_cfa:
         set_cfa_column(m);
-        /* fall through */
+        [[fallthrough]];
     case DW_CFA_def_cfa_offset:
         m->row.cfa_offset = (i64)read_uleb(&m->in);
         break;
     case DW_CFA_def_cfa_sf:
         set_cfa_column(m);
-        /* fall through */
+        [[fallthrough]];
     case DW_CFA_def_cfa_offset_sf:
         m->row.cfa_offset = signed_offset(m);
         break;

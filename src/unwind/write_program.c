@@ -57,15 +57,8 @@ static void choose_between(struct step *steps, u32 first, u32 last, int depth)
 /* GDB runs a program up to the function's entry, forgets what was remembered, and goes on. */
 static bool spans_entry(const struct table_writer *w, u64 remembered_at, u64 restored_at)
 {
-    u32 low = 0, high = w->entries.count;
-    while (low < high) {
-        u32 middle = (low + high) / 2;
-        if (w->entries.at[middle] < remembered_at)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < w->entries.count && w->entries.at[low] < restored_at;
+    u32 next = count_while(i, w->entries.count, w->entries.at[i] < remembered_at);
+    return next < w->entries.count && w->entries.at[next] < restored_at;
 }
 
 /* Unwinders disagree on whether args_size is remembered. `out` is left as it was. */

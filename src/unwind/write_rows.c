@@ -110,18 +110,6 @@ void write_row_change(struct buffer *out, const struct program *prog, struct cfi
         write_op(out, DW_CFA_GNU_args_size, to->args_size);
 }
 
-u32 row_change_size(const struct program *prog, u32 from, u32 to)
-{
-    enum { ADVANCE_SIZE = 1 };
-    if (from == to || !from || !to)
-        return 0;
-    struct buffer scratch = {};
-    struct cfi_style style = { prog->arch->entry_row, USUAL_DATA_FACTOR };
-    write_row_change(&scratch, prog, style, row_of(prog, from), row_of(prog, to));
-    free(scratch.at);
-    return ADVANCE_SIZE + scratch.count;
-}
-
 void write_kept_registers(struct buffer *out, const struct program *prog)
 {
     regset left = prog->arch->presumed_lost;

@@ -226,7 +226,7 @@ static bool follow_block(struct frame_survey *survey, const struct frame *frame,
             state = whole;
             state.unset = pool;
         }
-        if (block == frame->block && i - frame->first < frame->length && (frame->is_ours >> (i - frame->first) & 1))
+        if (block == frame->block && is_in_prologue(frame, i - frame->first))
             continue;
         struct block *pad =
             may_throw(survey->prog, form_of(survey->prog, insn)) ? landing_pad(survey->prog, insn) : nullptr;

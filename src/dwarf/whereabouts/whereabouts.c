@@ -221,15 +221,8 @@ void free_whereabouts(struct whereabouts *found)
 unsigned where_is(const struct whereabouts *found, unsigned reg, u64 address, u64 *until)
 {
     const struct move *moves = found->moves[reg].at;
-    u32 low = 0, high = found->moves[reg].count;
-    while (low < high) {
-        u32 middle = (low + high) / 2;
-        if (moves[middle].address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low < found->moves[reg].count)
-        *until = MIN(*until, (u64)moves[low].address);
-    return low ? moves[low - 1].to : reg;
+    u32 done = count_while(i, found->moves[reg].count, moves[i].address <= address);
+    if (done < found->moves[reg].count)
+        *until = MIN(*until, (u64)moves[done].address);
+    return done ? moves[done - 1].to : reg;
 }

@@ -183,6 +183,6 @@ void fold(struct pass_run *run)
     free(f.leaders);
     free(f.twins);
     free(f.folded.at);
-    if (run->smallest && prog->arch->semantics)
+    if (run->smallest)
         chain_cleanups(run);
 }

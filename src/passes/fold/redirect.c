@@ -7,7 +7,7 @@ struct redirection {
     struct program *prog;
     const u32 *twins;
     u32 count;
-    u64 *is_linked;
+    u64 *is_placed;
 };
 
 /* Whoever branches to such an entry has put its address in a register, and that address does not change. */
@@ -21,7 +21,7 @@ static void move_block(const struct redirection *r, u32 *id, bool is_branch)
 {
     if (*id >= r->count || !r->twins[*id])
         return;
-    if (!test_bit(r->is_linked, *id) || (is_branch && !needs_own_address(r->prog, r->prog->blocks.at[*id])))
+    if (!test_bit(r->is_placed, *id) || (is_branch && !needs_own_address(r->prog, r->prog->blocks.at[*id])))
         *id = r->twins[*id];
 }
 
@@ -54,10 +54,7 @@ static void move_outside_code(const struct redirection *r)
 
 void redirect_to_twins(struct program *prog, const u32 *twins, u32 count)
 {
-    struct redirection r = { prog, twins, count, new_bitset(prog->blocks.count) };
-    for_each_function(function, prog)
-        for_each_block(block, function)
-            set_bit(r.is_linked, block->id);
+    struct redirection r = { prog, twins, count, find_placed_blocks(prog) };
     for_each_function(function, prog)
         for_each_block(block, function)
             for_each_insn(insn, block)
@@ -66,5 +63,5 @@ void redirect_to_twins(struct program *prog, const u32 *twins, u32 count)
                     move_target(&r, &insn->target, (kind == INSN_CALL || kind == INSN_JUMP) && !function->rigid);
                 }
     move_outside_code(&r);
-    free(r.is_linked);
+    free(r.is_placed);
 }

@@ -6,7 +6,7 @@
 #include "semantics.h"
 
 /* In a larger frame, a compiler may reach the arguments from the address of a variable. */
-enum { WORD = 8, DEEPEST = 512, MOST_LOOKS_INSIDE = 256, UNKNOWN = INT32_MAX };
+enum { DEEPEST = 512, MOST_LOOKS_INSIDE = 256, UNKNOWN = INT32_MAX };
 
 /* Offsets from the stack pointer on entry. */
 struct frame {

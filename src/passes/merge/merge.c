@@ -371,8 +371,6 @@ static void merge_shape(struct merger *m, struct entry *entries, u32 count)
 void merge(struct pass_run *run)
 {
     struct program *prog = run->prog;
-    if (!prog->arch->semantics)
-        return;
     struct merger m = { run, prog, .probe = { .prog = prog } };
     u32 jump = prog->arch->make(prog, INSN_JUMP);
     m.jump_size = prog->forms.at[jump].size;

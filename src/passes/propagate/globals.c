@@ -4,8 +4,6 @@
  * which compilers put ordinary variables count, since any other may be a device's registers. */
 #include "passes/propagate/propagate.h"
 
-enum { WORD = 8, SMALLEST_PAGE = 4096 };
-
 static int compare_cells(const void *left, const void *right)
 {
     const struct cell *a = left, *b = right;
@@ -15,15 +13,7 @@ static int compare_cells(const void *left, const void *right)
 /* The first cell that starts at or after an address. */
 static u32 first_from(const cell_vec *cells, u64 address)
 {
-    u32 low = 0;
-    for (u32 high = cells->count; low < high;) {
-        u32 middle = (low + high) / 2;
-        if (cells->at[middle].address < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return count_while(i, cells->count, cells->at[i].address < address);
 }
 
 /* In section 0 unless the target is in data. */

@@ -7,8 +7,6 @@
 #include "passes/tidy.h"
 #include "support/bitset.h"
 
-enum { WORD = 8 };
-
 struct slot {
     u32 uses;
     u32 relocs;           /* How many change it. */

@@ -1,4 +1,4 @@
-#include "object/words.h"
+#include "lift/fill.h"
 
 #include "elf/debug_sections.h"
 #include "support/diag.h"
