@@ -14,7 +14,7 @@ noinst_LIBRARIES = libpleat.a
 # The included files add to these.
 check_PROGRAMS =
 TESTS =
-EXTRA_DIST = README.md quickstart docs package.json tests/lint-layers
+EXTRA_DIST = quickstart package.json tests/lint-layers
 CLEANFILES =
 
 include sources.mk

@@ -2,7 +2,11 @@
 completiondir = $(datadir)/bash-completion/completions
 installed_name = `echo $(1) | sed '$(transform)'`
 
+manual_pages = docs/architecture.md docs/benchmarks.md docs/build-systems.md docs/debugging.md docs/objects.md \
+    docs/ppc64.md docs/profiles.md docs/report.png docs/reports.md docs/testing.md docs/x86_64.md
+
 dist_man_MANS = man/pleat.1
+nobase_dist_doc_DATA = README.md $(manual_pages)
 dist_pkgdata_DATA = contrib/qemu-profile.c
 noinst_DATA = pleat-strip
 CLEANFILES += pleat-strip

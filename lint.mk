@@ -13,8 +13,11 @@ lint-format:
 lint-layers:
 	@cd $(srcdir) && tests/lint-layers
 
+# To read common.sh again for each test would take minutes. Its "set -eu" catches what shellcheck then cannot judge: an
+# unset variable, and a cd that fails.
 lint-shell:
-	@cd $(srcdir) && git grep -lE '^(#!/bin/(ba)?sh|# shellcheck shell)' -- ':!*.md' ':!*.mk' | xargs shellcheck
+	@cd $(srcdir) && git grep -lE '^(#!/bin/(ba)?sh|# shellcheck shell)' -- ':!*.md' ':!*.mk' ':!tests/*/*.sh' | xargs shellcheck
+	@cd $(srcdir) && shellcheck --norc --exclude=SC1091,SC2154,SC2164 tests/*/*.sh
 
 lint-python:
 	@cd $(srcdir)/bench && mypy --strict --no-error-summary --cache-dir=$(abs_builddir)/.mypy_cache run *.py

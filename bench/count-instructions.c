@@ -13,25 +13,22 @@ size_t qemu_plugin_tb_n_insns(const struct block *block);
 int qemu_plugin_version = 1;
 static uint64_t executed;
 
-static void count_block(uint64_t id, struct block *block)
+static void count_block(uint64_t, struct block *block)
 {
-    (void)id;
     enum { ADD_U64 };
     qemu_plugin_register_vcpu_tb_exec_inline(block, ADD_U64, &executed, qemu_plugin_tb_n_insns(block));
 }
 
-static void write_total(uint64_t id, void *data)
+static void write_total(uint64_t, void *)
 {
-    (void)id, (void)data;
     FILE *log = fopen(getenv("INSTRUCTION_LOG"), "a");
     fprintf(log, "%" PRIu64 "\n", executed);
     fclose(log);
 }
 
-int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
+int qemu_plugin_install(uint64_t id, const void *, int, char **)
 {
-    (void)info, (void)argc, (void)argv;
     qemu_plugin_register_vcpu_tb_trans_cb(id, count_block);
-    qemu_plugin_register_atexit_cb(id, write_total, NULL);
+    qemu_plugin_register_atexit_cb(id, write_total, nullptr);
     return 0;
 }

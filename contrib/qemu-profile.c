@@ -63,7 +63,7 @@ static const struct mapping *mapping_at(uintptr_t address)
 
     struct mapping *found = checked(calloc(1, sizeof *found), "qemu-profile");
     FILE *maps = checked(fopen("/proc/self/maps", "r"), "/proc/self/maps");
-    char *line = NULL, *rest;
+    char *line = nullptr, *rest;
     for (size_t size = 0; found->end <= address && getline(&line, &size, maps) > 0;) {
         found->start = strtoull(line, &rest, 16);
         found->end = strtoull(rest + 1, &rest, 16);
@@ -77,12 +77,11 @@ static const struct mapping *mapping_at(uintptr_t address)
     return mappings = found;
 }
 
-static void watch_block(uint64_t id, struct block *block)
+static void watch_block(uint64_t, struct block *block)
 {
-    (void)id;
     enum { ADD_U64 };
     const void *start = qemu_plugin_insn_haddr(qemu_plugin_tb_get_insn(block, 0));
-    const struct mapping *mapping = start ? mapping_at((uintptr_t)start) : NULL;
+    const struct mapping *mapping = start ? mapping_at((uintptr_t)start) : nullptr;
     if (!mapping || !mapping->path)
         return;
     size_t size = 0;
@@ -97,15 +96,14 @@ static void watch_block(uint64_t id, struct block *block)
     qemu_plugin_register_vcpu_tb_exec_inline(block, ADD_U64, &stretch->count, 1);
 }
 
-static void forget_counts(void)
+static void forget_counts()
 {
     for (struct stretch *stretch = stretches; stretch; stretch = stretch->next)
         stretch->count = 0;
 }
 
-static void write_profile(uint64_t id, void *data)
+static void write_profile(uint64_t, void *)
 {
-    (void)id, (void)data;
     FILE *out = checked(fopen(output, "a"), output);
     flock(fileno(out), LOCK_EX);
     fputs("pleat-profile 1\n", out);
@@ -121,9 +119,8 @@ static void write_profile(uint64_t id, void *data)
         perror(output);
 }
 
-int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
+int qemu_plugin_install(uint64_t id, const void *, int argc, char **argv)
 {
-    (void)info;
     if (argc != 1 || strncmp(argv[0], "out=", strlen("out=")) != 0) {
         fputs("qemu-profile: no output is named; use -plugin qemu-profile.so,out=FILE\n", stderr);
         return 1;
@@ -131,9 +128,9 @@ int qemu_plugin_install(uint64_t id, const void *info, int argc, char **argv)
     /* The program may change its directory. */
     const char *path = argv[0] + strlen("out=");
     fclose(checked(fopen(path, "a"), path));
-    output = checked(realpath(path, NULL), path);
-    pthread_atfork(NULL, NULL, forget_counts);
+    output = checked(realpath(path, nullptr), path);
+    pthread_atfork(nullptr, nullptr, forget_counts);
     qemu_plugin_register_vcpu_tb_trans_cb(id, watch_block);
-    qemu_plugin_register_atexit_cb(id, write_profile, NULL);
+    qemu_plugin_register_atexit_cb(id, write_profile, nullptr);
     return 0;
 }

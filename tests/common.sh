@@ -237,6 +237,11 @@ insn_count() {
     disassemble "$1" "$2" | wc -l
 }
 
+# aligned_count FILE FUNCTION MNEMONIC: how many such instructions start at a multiple of 16.
+aligned_count() {
+    disassemble "$1" "$2" | grep -c "0 $3 " || :
+}
+
 is_outlined() {
     has_insn "$1" "$2" OUTLINED_FUNCTION_
 }

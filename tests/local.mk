@@ -35,7 +35,7 @@ include tests/long/local.mk
 
 # A second build, under ThreadSanitizer, shrinks a large program for each CPU on several threads.
 check-threads:
-	$(MKDIR_P) threads && cd threads && { test -e Makefile || $(abs_srcdir)/configure --quiet CFLAGS='-O1 -fsanitize=thread'; }
+	$(MKDIR_P) threads && cd threads && { test -e Makefile || $(abs_srcdir)/configure --quiet CFLAGS='-Og -fsanitize=thread'; }
 	$(MAKE) -C threads pleat
 	$(MAKE) check PLEAT=$(abs_builddir)/threads/pleat ONLY='output/determinism.sh debug/once-threads.sh' TESTS='$$(launchers)'
 

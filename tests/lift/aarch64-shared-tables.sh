@@ -1,46 +1,61 @@
 #!/bin/sh
-# A linker that folds equal sections may give two functions one jump table, or make it an array too. It must then stay.
+# A jump table is written anew only if nothing else names its bytes: neither a pointer in data nor another function.
 . "${0%/*}/../common.sh"
 
 assemble before <<'END'
-.macro switch n, table, first
+// The nops make every entry but the first change if the function shrinks.
+.macro switch n, table
 proc f\n
-    prologue
-    and w0, w0, 3
-    adr x9, \table
-    adr x10, .Lbase\n
-    ldrb w11, [x9, x0]
-    add x10, x10, x11, lsl 2
-    br x10
+    and w1, w0, 3
+    adrp x2, \table
+    add x2, x2, :lo12:\table
+    ldrb w1, [x2, w1, uxtw]
+    adr x2, .Lbase\n
+    add x1, x2, w1, sxtb 2
+    br x1
 .Lbase\n:
-    \first
-    add w0, w0, 1
-    add w0, w0, 2
-    add w0, w0, 4 + \n
-    epilogue
+    .irp case, 0, 1, 2, 3
+    nop
+    add w0, w0, 8 * \n + \case
+    ret
+    .endr
+endproc f\n
+.endm
+switch 0, own
+switch 1, pointed_at
+switch 2, pointed_into
+switch 3, merged
+switch 4, merged
+
+// Reads an entry as data.
+.macro reader n, pointer
+proc f\n
+    adrp x1, \pointer
+    ldr x1, [x1, :lo12:\pointer]
+    ldrb w0, [x1, 1]
     ret
 endproc f\n
 .endm
-switch 0, .Ltwo, nop
-switch 1, .Ltwo, "eor w0, w0, 64"
-switch 2, .Larray, nop
-switch 3, .Lown, nop
-.irp n, 4, 5, 6, 7
-proc f\n
-    adr x9, .Larray
-    ldrb w0, [x9, \n - 4]
+reader 5, to_start
+reader 6, to_middle
+proc f7
+    .rept 100
+    nop
+    .endr
     ret
-endproc f\n
-.endr
+endproc f7
+
 .section .rodata
-.Ltwo: .byte 0, 1, 2, 3
-.Larray: .byte 3, 2, 1, 0
-.Lown: .byte 1, 3, 2, 0
+.irp table, own, pointed_at, pointed_into, merged
+\table: .byte 0, 3, 6, 9
+.endr
+.data
+.p2align 3
+to_start: .xword pointed_at
+to_middle: .xword pointed_into + 2
 END
-rewrite before after --passes=relax
-same_behaviour before after
-is_rigid f0
-is_rigid f1
-is_rigid f2
-not is_rigid f3
-not has_insn after f3 ' nop'
+survives before --passes=relax
+not is_rigid f0
+not has_insn before.small f0 nop
+report 'any(.rigid[]; .name == "f1" and .reason == "jump table shared")'
+for name in f2 f3 f4; do is_rigid $name; done

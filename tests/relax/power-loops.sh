@@ -33,11 +33,8 @@ proc f7
     blr
 endproc f7
 END
-aligned() {
-    disassemble "$1" 'f[0-6]' | grep -c "0 $2 " || :
-}
 survives before -Os --passes=relax,relax
-[ "$(aligned before.small rotlwi)" = 7 ]
-[ "$(aligned before.small not)" -lt 7 ]
+[ "$(aligned_count before.small 'f[0-6]' rotlwi)" = 7 ]
+[ "$(aligned_count before.small 'f[0-6]' not)" -lt 7 ]
 survives before -Oz --passes=relax
-[ "$(aligned before.small rotlwi)" -lt 7 ]
+[ "$(aligned_count before.small 'f[0-6]' rotlwi)" -lt 7 ]

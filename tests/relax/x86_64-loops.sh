@@ -28,11 +28,8 @@ proc f\n
 endproc f\n
 .endr
 END
-aligned() {
-    disassemble "$1" 'f[0-7]' | grep -c "0 $2 " || :
-}
 survives before -Os --passes=relax,relax
-[ "$(aligned before.small rol)" = 8 ]
-[ "$(aligned before.small not)" -lt 8 ]
+[ "$(aligned_count before.small 'f[0-7]' rol)" = 8 ]
+[ "$(aligned_count before.small 'f[0-7]' not)" -lt 8 ]
 survives before -Oz --passes=relax
-[ "$(aligned before.small rol)" -lt 8 ]
+[ "$(aligned_count before.small 'f[0-7]' rol)" -lt 8 ]

@@ -2,19 +2,9 @@
 #include "support/suffix_tree.h"
 
 #include "support/memory.h"
-
-#include <check.h>
-#include <stdlib.h>
+#include "unit.h"
 
 enum { MAX_LENGTH = 160, MILLION = 1000000 };
-
-/* Unlike ck_assert, this does not write to the parent process each time it holds. */
-#define expect(condition) ((condition) ? (void)0 : ck_abort_msg("%s", #condition))
-
-static u32 random_below(unsigned *seed, u32 limit)
-{
-    return (u32)rand_r(seed) % limit;
-}
 
 /* Fresh symbols mixed with copies of earlier stretches, as in code. */
 static void fill_randomly(u32 *text, u32 length, u32 alphabet_size, unsigned *seed)
@@ -207,7 +197,6 @@ END_TEST
 int main()
 {
     TCase *tests = tcase_create("suffix tree");
-    tcase_set_timeout(tests, 120);
     tcase_add_loop_test(tests, random_strings, 0, 20);
     tcase_add_test(tests, all_short_strings);
     tcase_add_test(tests, empty_string);
@@ -215,12 +204,5 @@ int main()
     tcase_add_test(tests, one_symbol_before_all_others);
     tcase_add_test(tests, only_unique_symbols);
     tcase_add_test(tests, one_long_repeat);
-
-    Suite *suite = suite_create("support");
-    suite_add_tcase(suite, tests);
-    SRunner *runner = srunner_create(suite);
-    srunner_run_all(runner, CK_ENV);
-    int failures = srunner_ntests_failed(runner);
-    srunner_free(runner);
-    return failures ? EXIT_FAILURE : EXIT_SUCCESS;
+    return run_tests(tests);
 }
