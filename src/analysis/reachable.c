@@ -4,11 +4,14 @@
 #include "ir/slices.h"
 #include "ir/unwind.h"
 #include "support/bitset.h"
+#include "support/parallel.h"
+
+enum { SOURCES_EACH = 256 };
 
 struct search {
     const struct program *prog;
     u64 *found, *found_tables;
-    u32_vec *work; /* Null if nothing more follows from what is found. Threads may then share the search. */
+    u32_vec *work; /* Null if nothing more follows from what is found. */
     const u64 *roots;
     bool skips_jumps;
 };
@@ -108,28 +111,42 @@ static void search_from_roots(void *context, const struct slice *slice)
     }
 }
 
+struct flood {
+    struct search search;
+    u32_vec sources;
+    u64 *found_functions;
+};
+
+/* Whichever task finds a block first follows it. */
+static void flood_from(void *context, u32 task)
+{
+    const struct flood *flood = context;
+    struct search s = flood->search;
+    u32_vec work = {};
+    s.work = &work;
+    for (u32 i = task * SOURCES_EACH; i < MIN((task + 1) * SOURCES_EACH, flood->sources.count); i++)
+        for (push(&work, flood->sources.at[i]); work.count;) {
+            const struct block *block = s.prog->blocks.at[pop(&work)];
+            if (claim_shared_bit(flood->found_functions, block->function->id))
+                find_fixed_parts(&s, block->function);
+            find_all_from(&s, block);
+        }
+    free(work.at);
+}
+
 u64 *find_reachable(const struct program *prog, const u64 *roots)
 {
-    struct search s = search_outside_code(prog);
-    s.roots = roots;
-    for_each_slice(prog, search_from_roots, &s);
-
-    u32_vec work = {};
-    u64 *found_functions = new_bitset(prog->function_count);
-    for_each_bit(id, s.found, prog->blocks.count)
+    struct flood flood = { search_outside_code(prog), .found_functions = new_bitset(prog->function_count) };
+    flood.search.roots = roots;
+    for_each_slice(prog, search_from_roots, &flood.search);
+    for_each_bit(id, flood.search.found, prog->blocks.count)
         if (!roots || !test_bit(roots, id))
-            push(&work, id);
-    s.work = &work;
-    while (work.count) {
-        const struct block *block = prog->blocks.at[pop(&work)];
-        if (claim_bit(found_functions, block->function->id))
-            find_fixed_parts(&s, block->function);
-        find_all_from(&s, block);
-    }
-    free(work.at);
-    free(found_functions);
-    free(s.found_tables);
-    return s.found;
+            push(&flood.sources, id);
+    parallel_for(flood.sources.count / SOURCES_EACH + 1, flood_from, &flood);
+    free(flood.sources.at);
+    free(flood.found_functions);
+    free(flood.search.found_tables);
+    return flood.search.found;
 }
 
 static void find_labels_in(void *context, const struct slice *slice)

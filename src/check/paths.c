@@ -6,6 +6,9 @@
 #include "ir/slices.h"
 #include "support/bitset.h"
 #include "support/diag.h"
+#include "support/parallel.h"
+
+#include <stdatomic.h>
 
 enum { MOST_HOPS = 4096, DEEPEST = 32 };
 
@@ -16,14 +19,17 @@ struct walk {
     u32 returns[DEEPEST];
 };
 
+/* Each thread has one. */
 struct walker {
     struct program *prog;
     const struct snapshot *old, *new;
     const char *step;
-    const struct function *function; /* For the message. */
-    u32 *partners;                   /* By old block: the first new step that it was paired with, outside any body. */
+    atomic_uint *partners; /* By old block: the first new step that it was paired with, outside any body. */
     u64 *table_places;
-    u64 *roots; /* The blocks that get a walk of their own, in order of memory. */
+    u64 *roots; /* The blocks that get a walk of their own. */
+
+    /* The rest is its own. */
+    const struct function *function; /* For the message. */
     struct interner other_pairs;
     vec(struct walk) work;
     struct interner rebase_ids;
@@ -41,21 +47,11 @@ static u32 start_in(const struct snapshot *s, u32 block)
     return block < s->block_count ? s->starts[block] : 0;
 }
 
-/* A row of jumps may be long, so its jumps then learn where it ends. An endless one is as good as a stop. */
 static u32 skip_gotos(const struct snapshot *s, u32 at)
 {
-    struct step *steps = s->steps.at;
-    u32 end = at, last = 0, hops = 0;
-    for (; steps[end].kind == STEP_GOTO; hops++) {
-        last = hops < s->block_count ? steps[end].to : 0;
-        end = s->starts[last];
-    }
-    while (hops > 2 && steps[at].kind == STEP_GOTO && steps[at].to != last) {
-        u32 next = s->starts[steps[at].to];
-        steps[at].to = last;
-        at = next;
-    }
-    return end;
+    while (s->steps.at[at].kind == STEP_GOTO)
+        at = s->starts[s->steps.at[at].to];
+    return at;
 }
 
 /* Where a call of an old block comes to in the new code. One that was removed must have been just a jump. */
@@ -77,12 +73,15 @@ static bool enter(struct walker *w, struct walk *walk, u32 block)
 {
     walk->old = w->old->starts[block];
     walk->new = skip_gotos(w->new, walk->new);
-    u32 *partner = &w->partners[block], known = w->other_pairs.entries.count;
-    if (walk->depth || walk->shift || !walk->new || (*partner && *partner != walk->new))
-        return intern(&w->other_pairs, walk, offsetof(struct walk, returns) + walk->depth * sizeof(u32)) > known;
-    bool is_first = !*partner;
-    *partner = walk->new;
-    return is_first;
+    if (!walk->depth && !walk->shift && walk->new) {
+        u32 partner = w->partners[block];
+        if (!partner && atomic_compare_exchange_strong(&w->partners[block], &partner, walk->new))
+            return true;
+        if (partner == walk->new)
+            return false;
+    }
+    u32 known = w->other_pairs.entries.count;
+    return intern(&w->other_pairs, walk, offsetof(struct walk, returns) + walk->depth * sizeof(u32)) > known;
 }
 
 static void put_off(struct walker *w, const struct walk *walk)
@@ -314,10 +313,39 @@ static void walk_from(struct walker *w, const struct block *block)
     }
 }
 
-static bool is_entry(const void *before, const struct block *block)
+static void find_roots(void *context, const struct slice *slice)
 {
-    return (block == block->function->first || block->escapes || block->is_label || block->is_pad) &&
-           start_in(before, block->id);
+    const struct walker *w = context;
+    for_each_function_in(function, slice)
+        for_each_block(block, function)
+            if ((block == function->first || block->escapes || block->is_label || block->is_pad) &&
+                start_in(w->old, block->id))
+                set_shared_bit(w->roots, block->id);
+}
+
+static void walk_slice(void *context, const struct slice *slice)
+{
+    struct walker *walkers = context, w = walkers[this_thread()];
+    for_each_function_in(function, slice)
+        for_each_block(block, function)
+            if (test_bit(w.roots, block->id))
+                walk_from(&w, block);
+    walkers[this_thread()] = w;
+}
+
+static void walk_all(const struct walker *model)
+{
+    struct walker *walkers = allocate(thread_count(), sizeof *walkers), *end = walkers + thread_count();
+    for (struct walker *w = walkers; w < end; w++)
+        *w = *model;
+    for_each_slice(model->prog, walk_slice, walkers);
+    for (struct walker *w = walkers; w < end; w++) {
+        free_interner(&w->other_pairs);
+        free(w->work.at);
+        free_interner(&w->rebase_ids);
+        free(w->rebased.at);
+    }
+    free(walkers);
 }
 
 void check_same_paths(struct snapshot *before, const char *step)
@@ -326,23 +354,13 @@ void check_same_paths(struct snapshot *before, const char *step)
         return;
     struct program *prog = before->prog;
     struct snapshot *after = take_snapshot(prog, before->sharing);
-    struct walker w = {
-        prog, before, after, step, .partners = allocate(before->block_count, sizeof(u32)), find_table_places(prog)
-    };
-    block_vec roots = blocks_where(prog, is_entry, before);
-    w.roots = new_bitset(prog->blocks.count);
-    for_each(root, &roots)
-        set_bit(w.roots, (*root)->id);
-    for_each(root, &roots)
-        walk_from(&w, *root);
-    free(roots.at);
+    struct walker w = { prog, before, after, step, allocate(before->block_count, sizeof *w.partners),
+                        find_table_places(prog), .roots = new_bitset(prog->blocks.count) };
+    for_each_slice(prog, find_roots, &w);
+    walk_all(&w);
     free(w.roots);
     free(w.partners);
     free(w.table_places);
-    free_interner(&w.other_pairs);
-    free(w.work.at);
-    free_interner(&w.rebase_ids);
-    free(w.rebased.at);
     free_snapshot(before);
     free_snapshot(after);
 }

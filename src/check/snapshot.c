@@ -3,6 +3,7 @@
 #include "arch.h"
 #include "ir/slices.h"
 #include "semantics.h"
+#include "support/bitset.h"
 
 i32 stack_growth(const struct program *prog, u32 id)
 {
@@ -110,6 +111,7 @@ static u32 add_block(const struct snapshot *s, const struct block *block, u32 in
 struct recorder {
     struct snapshot *snapshot;
     u32 *firsts; /* By slice: where its steps go. */
+    u64 *passes_on; /* By block: its first step is a goto. */
 };
 
 static void count_steps(void *context, const struct slice *slice)
@@ -126,8 +128,29 @@ static void add_slice(void *context, const struct slice *slice)
     const struct recorder *r = context;
     u32 index = r->firsts[slice->index];
     for_each_function_in(function, slice)
-        for_each_block(block, function)
+        for_each_block(block, function) {
+            u32 first = index;
             index = add_block(r->snapshot, block, index);
+            if (r->snapshot->steps.at[first].kind == STEP_GOTO)
+                set_shared_bit(r->passes_on, block->id);
+        }
+}
+
+/* A row of jumps may be long, so its jumps learn where it ends. An endless one is as good as a stop. */
+static void shorten_row(const struct snapshot *s, u32 at)
+{
+    struct step *steps = s->steps.at;
+    u32 last = 0, hops = 0;
+    for (u32 end = at, milestone = 0; steps[end].kind == STEP_GOTO; end = s->starts[last]) {
+        last = end == milestone ? 0 : steps[end].to;
+        milestone = hops & (hops + 1) ? milestone : end;
+        hops++;
+    }
+    while ((hops > 2 || !last) && steps[at].kind == STEP_GOTO && steps[at].to != last) {
+        u32 next = s->starts[steps[at].to];
+        steps[at].to = last;
+        at = next;
+    }
 }
 
 struct snapshot *take_snapshot(struct program *prog, enum sharing sharing)
@@ -141,7 +164,7 @@ struct snapshot *take_snapshot(struct program *prog, enum sharing sharing)
         find_shifts(s);
     classify_forms(s);
 
-    struct recorder r = { s, allocate(slice_limit(prog) + 1, sizeof(u32)) };
+    struct recorder r = { s, allocate(slice_limit(prog) + 1, sizeof(u32)), new_bitset(prog->blocks.count) };
     push(&s->steps, (struct step){ .kind = STEP_STOP });
     r.firsts[0] = s->steps.count;
     for_each_slice(prog, count_steps, &r);
@@ -149,7 +172,10 @@ struct snapshot *take_snapshot(struct program *prog, enum sharing sharing)
         r.firsts[i + 1] += r.firsts[i];
     reserve(&s->steps, r.firsts[slice_limit(prog)]);
     for_each_slice(prog, add_slice, &r);
+    for_each_bit(id, r.passes_on, s->block_count)
+        shorten_row(s, s->starts[id]);
     free(r.firsts);
+    free(r.passes_on);
     return s;
 }
 

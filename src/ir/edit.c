@@ -1,6 +1,8 @@
 /* The few ways in which passes and layout change the program. */
 #include "ir/history.h"
 
+#include <pthread.h>
+
 void emit(struct emitter *out, u32 form, target to)
 {
     struct insn insn = out->model;
@@ -17,6 +19,15 @@ u64 emitted_size(const struct emitter *out)
     return size;
 }
 
+static struct insn *new_insns(struct program *prog, u32 count)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    pthread_mutex_lock(&lock);
+    struct insn *insns = arena_allocate(&prog->arena, count * sizeof *insns);
+    pthread_mutex_unlock(&lock);
+    return insns;
+}
+
 void splice(struct block *block, u32 index, u32 count, struct emitter *replacement)
 {
     u32 added = replacement->insns.count, after = block->count - index - count;
@@ -24,7 +35,7 @@ void splice(struct block *block, u32 index, u32 count, struct emitter *replaceme
     if (replacement->prog->history)
         note_replaced(replacement, block, insns + index, count);
     if (added > count) {
-        insns = arena_allocate(&replacement->prog->arena, (index + added + after) * sizeof *insns);
+        insns = new_insns(replacement->prog, index + added + after);
         memcpy(insns, block->insns, index * sizeof *insns);
     }
     memmove(insns + index + added, block->insns + index + count, after * sizeof *insns);

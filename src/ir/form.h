@@ -33,6 +33,7 @@ enum form_flag {
     FORM_SIGNS_RETURN = 1 << 9, /* Protects the return address before it is stored. */
     FORM_ADDS = 1 << 10,        /* Does only `dest = base + offset`, on whole registers. A move has offset 0. */
     FORM_INDEXED = 1 << 11,     /* The address accessed is `base` plus something other than `offset`. */
+    LAST_FORM_FLAG = FORM_INDEXED,
 };
 
 struct form {
@@ -57,9 +58,11 @@ struct form {
 
 /* What a sweep over the whole program most often asks of a form. Sixteen fit in a cache line, where one form does. */
 struct gist {
-    u32 size : 4, kind : 4, field : 8, flags : 13;
-    u32 is_terminator : 1, is_call : 1, may_throw : 1;
+    u32 size : 4, kind : 4, field : 8, flags : 12;
+    u32 is_terminator : 1, is_call : 1, may_throw : 1, moves_stack : 1;
 };
+
+static_assert(LAST_FORM_FLAG < 1 << 12, "a gist holds them all");
 
 /* Whether control never goes on to the next instruction. */
 static inline bool is_terminator(const struct form *form)
@@ -73,7 +76,12 @@ static inline bool is_call(const struct form *form)
     return form->kind == INSN_CALL || form->kind == INSN_CALL_INDIRECT;
 }
 
+static inline bool is_branch_kind(enum insn_kind kind)
+{
+    return kind == INSN_JUMP || kind == INSN_JUMP_INDIRECT || kind == INSN_RETURN;
+}
+
 static inline bool ends_block(const struct form *form)
 {
-    return form->kind == INSN_JUMP || form->kind == INSN_JUMP_INDIRECT || form->kind == INSN_RETURN;
+    return is_branch_kind(form->kind);
 }

@@ -3,28 +3,29 @@
 #include "arch.h"
 #include "ir/unwind.h"
 #include "support/bitset.h"
+#include "support/parallel.h"
 
 /* Each form has a cache line to itself. */
-static void add_form(struct program *prog, struct form form)
+static void widen_forms(void *context, u32 limit)
 {
-    if (prog->forms.count == prog->forms.capacity) {
-        struct form *old = prog->forms.at;
-        prog->forms.capacity = 2 * prog->forms.capacity + 256;
-        prog->forms.at = allocate_lines(prog->forms.capacity, sizeof form);
-        if (old)
-            memcpy(prog->forms.at, old, prog->forms.count * sizeof form);
-        free(old);
-    }
-    push(&prog->forms, form);
-    push(&prog->gists, (struct gist){ form.size, form.kind, form.field, form.flags, is_terminator(&form),
-                                      is_call(&form), may_throw(prog, &form) });
+    struct program *prog = context;
+    struct form *old = prog->forms.at;
+    prog->forms.at = allocate_lines(prog->forms.capacity = limit, sizeof *old);
+    if (old)
+        memcpy(prog->forms.at, old, prog->forms.count * sizeof *old);
+    retire(old);
+    reserve(&prog->gists, limit);
+    reserve(&prog->form_hashes, limit);
 }
 
 void init_program(struct program *prog)
 {
     /* Id 0 means "none" everywhere. */
     push(&prog->blocks, nullptr);
-    add_form(prog, (struct form){});
+    widen_forms(prog, 1);
+    push(&prog->forms, (struct form){});
+    push(&prog->gists, (struct gist){});
+    push(&prog->form_hashes, 0);
     push(&prog->place_blocks, 0);
     push(&prog->row_needs, NO_REGS);
     push(&prog->regions, (struct region){});
@@ -38,8 +39,9 @@ struct form_key {
 
 static u32 intern_key(struct program *prog, const struct form_key *key)
 {
-    u32 id = intern(&prog->form_ids, key, MAX(offsetof(struct form_key, bytes) + key->size, sizeof(u64)));
-    if (id < prog->forms.count)
+    size_t key_size = MAX(offsetof(struct form_key, bytes) + key->size, sizeof(u64));
+    u32 id = find_interned(&prog->form_ids, key, key_size);
+    if (id)
         return id;
     struct form form = { .size = key->size, .field = key->field, .base = NO_REG, .dest = NO_REG };
     memcpy(form.bytes, key->bytes, key->size);
@@ -47,7 +49,15 @@ static u32 intern_key(struct program *prog, const struct form_key *key)
         form.kind = INSN_DATA;
     else
         prog->arch->describe(&form);
-    add_form(prog, form);
+
+    u32 next = begin_adding(&prog->form_ids, widen_forms, prog);
+    prog->forms.at[next] = form;
+    prog->gists.at[next] = (struct gist){ form.size, form.kind, form.field, form.flags, is_terminator(&form),
+                                          is_call(&form), may_throw(prog, &form), has_reg(form.writes, prog->arch->stack_pointer) };
+    prog->form_hashes.at[next] = hash_bytes(key, key_size);
+    id = intern(&prog->form_ids, key, key_size);
+    prog->forms.count = prog->gists.count = prog->form_hashes.count = prog->form_ids.entries.count + 1;
+    end_adding();
     return id;
 }
 
@@ -89,12 +99,17 @@ struct place input_place(const struct program *prog, u64 address)
     return (struct place){ .section = section->index, .offset = (i64)(address - section->in.sh_addr) };
 }
 
-target input_target(struct program *prog, struct place place)
+target origin_target(const struct program *prog, struct place place)
 {
     const struct section *section = &prog->elf.sections.at[place.section];
-    if (section->role == SECTION_CODE && (u64)place.offset < section->in.sh_size)
-        return make_target(TARGET_ORIGIN, section->in.sh_offset + place.offset);
-    return place_target(prog, place);
+    bool is_in_code = section->role == SECTION_CODE && (u64)place.offset < section->in.sh_size;
+    return is_in_code ? make_target(TARGET_ORIGIN, section->in.sh_offset + place.offset) : 0;
+}
+
+target input_target(struct program *prog, struct place place)
+{
+    target origin = origin_target(prog, place);
+    return origin ? origin : place_target(prog, place);
 }
 
 struct function *new_function(struct program *prog, struct section *section, enum function_kind kind)

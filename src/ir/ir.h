@@ -148,6 +148,7 @@ struct program {
     vec(struct block *) blocks; /* By id, from 1. */
     vec(struct form) forms;     /* By id, from 1. */
     vec(struct gist) gists;     /* Likewise. */
+    u32_vec form_hashes;
     struct interner form_ids, places;
     u32_vec place_blocks; /* The `block` of each place, close together. */
     vec(struct jump_table) tables;
@@ -231,6 +232,12 @@ static inline struct gist gist_of(const struct program *prog, const struct insn 
     return prog->gists.at[insn->form];
 }
 
+/* Threads add forms and rows in no fixed order, so a pass that sorts or hashes them uses this, never their ids. */
+static inline u32 form_hash(const struct program *prog, u32 form)
+{
+    return prog->form_hashes.at[form];
+}
+
 /* Work that branches on each form waits for each cache miss in turn, unless this has asked for them all before. */
 static inline void prefetch_forms(const struct program *prog, const struct block *block)
 {
@@ -279,6 +286,9 @@ target place_target(struct program *prog, struct place place);
 /* For the lifter: what an address in the input means, when its section is not known, and when it is. */
 struct place input_place(const struct program *prog, u64 address);
 target input_target(struct program *prog, struct place place);
+
+/* The same, but 0 outside the code. */
+target origin_target(const struct program *prog, struct place place);
 
 /* The caller links it into the list. */
 struct function *new_function(struct program *prog, struct section *section, enum function_kind kind);

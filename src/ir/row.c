@@ -50,11 +50,22 @@ static regset needs_of(const struct arch *arch, const struct row *row)
     return unsaved | named;
 }
 
+static void widen_rows(void *context, u32 limit)
+{
+    struct program *prog = context;
+    reserve(&prog->row_needs, limit);
+}
+
 u32 intern_row(struct program *prog, const struct row *row)
 {
-    u32 id = intern(&prog->rows, row, row_size(row));
-    if (id == prog->row_needs.count)
-        push(&prog->row_needs, needs_of(prog->arch, row));
+    u32 id = find_interned(&prog->rows, row, row_size(row));
+    if (id)
+        return id;
+    u32 next = begin_adding(&prog->rows, widen_rows, prog);
+    prog->row_needs.at[next] = needs_of(prog->arch, row);
+    id = intern(&prog->rows, row, row_size(row));
+    prog->row_needs.count = prog->rows.entries.count + 1;
+    end_adding();
     return id;
 }
 

@@ -2,17 +2,35 @@
 
 #include "support/parallel.h"
 
-enum { SLICE_FUNCTIONS = 256 };
-
 struct slicing {
-    vec(struct slice) slices;
+    slice_vec slices;
     void (*task)(void *context, const struct slice *slice);
     void *context;
 };
 
+/* Enough slices to keep the threads level in a small program, and few enough to cost nothing in a large one. */
+static u32 functions_each(const struct program *prog)
+{
+    enum { FEWEST = 16, SLICES = 256 };
+    return FEWEST + prog->function_count / SLICES;
+}
+
 u32 slice_limit(const struct program *prog)
 {
-    return prog->function_count / SLICE_FUNCTIONS + 1;
+    return prog->function_count / functions_each(prog) + 1;
+}
+
+slice_vec find_slices(const struct program *prog, struct function *first, const struct function *end)
+{
+    slice_vec slices = {};
+    for (struct function *function = first; function != end;) {
+        struct slice slice = { function, .index = slices.count };
+        for (u32 i = functions_each(prog); i && function != end; i--)
+            function = function->next;
+        slice.end = function;
+        push(&slices, slice);
+    }
+    return slices;
 }
 
 static void run_slice(void *context, u32 index)
@@ -23,14 +41,7 @@ static void run_slice(void *context, u32 index)
 
 void for_each_slice(const struct program *prog, void (*task)(void *context, const struct slice *slice), void *context)
 {
-    struct slicing s = { .task = task, .context = context };
-    for (struct function *function = prog->functions; function;) {
-        struct slice slice = { function, .index = s.slices.count };
-        for (int i = 0; i < SLICE_FUNCTIONS && function; i++)
-            function = function->next;
-        slice.end = function;
-        push(&s.slices, slice);
-    }
+    struct slicing s = { find_slices(prog, prog->functions, nullptr), task, context };
     parallel_for(s.slices.count, run_slice, &s);
     free(s.slices.at);
 }

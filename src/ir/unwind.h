@@ -67,6 +67,12 @@ static inline const struct row *row_of(const struct program *prog, u32 id)
     return interned(&prog->rows, id)->key;
 }
 
+/* Like form_hash(). */
+static inline u32 row_hash(const struct program *prog, u32 id)
+{
+    return id ? interned(&prog->rows, id)->hash : 0;
+}
+
 void copy_row(struct row *to, const struct row *from);
 u32 intern_row(struct program *prog, const struct row *row);
 struct rule rule_of(const struct row *row, u32 column);

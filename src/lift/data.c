@@ -17,7 +17,7 @@ static void keep_both_readings(struct lifter *l, struct piece *piece, u32 insn)
     u32 to = target_insn(l, l->insns.at[insn].target);
     make_rigid(piece, reason);
     if (to != NO_INSN && piece_of(l, to)->section == piece->section &&
-        field_of(l->prog->arch, form_at(l, insn)->field)->part == PART_WHOLE)
+        field_of(l->prog->arch, gist_at(l, insn).field)->part == PART_WHOLE)
         glue(l, insn, to, reason);
 }
 
@@ -31,14 +31,14 @@ static void make_data(struct lifter *l, u32 insn)
 /* Half an address, with no relocation to give the other half. */
 static bool is_blind(const struct lifter *l, u32 insn)
 {
-    return !has_mark(l, insn, MARK_RELOCATED) && field_of(l->prog->arch, form_at(l, insn)->field)->part != PART_WHOLE;
+    return !has_mark(l, insn, MARK_RELOCATED) && field_of(l->prog->arch, gist_at(l, insn).field)->part != PART_WHOLE;
 }
 
 /* Where instructions differ in length, one that we cannot decode hides where the next ones start, and what they name.
  */
 static bool has_lost_step(const struct lifter *l, const struct piece *piece, u32 insn)
 {
-    return form_at(l, insn)->kind == INSN_INVALID && l->scanned.at[insn].size == 1 && piece->is_code &&
+    return gist_at(l, insn).kind == INSN_INVALID && l->scanned.at[insn].size == 1 && piece->is_code &&
            insn + 1 < piece->declared_end && !has_mark(l, insn, MARK_UNUSED) && !has_mark(l, insn + 1, MARK_ENTRY) &&
            (piece->is_sized || insn == piece->first || !is_call(form_at(l, insn - 1)));
 }
@@ -76,7 +76,7 @@ static void mark_loaded_bytes(struct lifter *l)
 {
     for (u32 insn = 0; insn < l->insns.count; insn++) {
         target to = l->insns.at[insn].target;
-        if (kind_of(to) != TARGET_ORIGIN || !(form_at(l, insn)->flags & FORM_LOADS) || !has_mark(l, insn, MARK_REACHED))
+        if (kind_of(to) != TARGET_ORIGIN || !(gist_at(l, insn).flags & FORM_LOADS) || !has_mark(l, insn, MARK_REACHED))
             continue;
         u32 first = target_insn(l, to);
         for (u32 i = first + 1; i < l->insns.count && l->insns.at[i].origin < id_of(to) + form_at(l, insn)->width;

@@ -1,33 +1,74 @@
 /* Gives each instruction its form, its target, its unwind row and its exception region. */
 #include "lift/lifter.h"
+#include "support/parallel.h"
 
-static void decode_instruction(struct lifter *l, const struct section *section, u32 index)
+enum { PIECES_EACH = 64 };
+
+struct decoder {
+    struct lifter *l;
+    u32_vec *unsettled; /* By task: the instructions that need a new place, or that load from the code. */
+    _Atomic bool signs_returns;
+};
+
+/* The assembler leaves no relocation for a target in the same section. */
+static struct place place_in_bytes(const struct lifter *l, const struct section *section, u32 index)
 {
+    struct spot spot = insn_spot(l, section, index);
+    return input_place(l->prog, read_address(l->prog->arch, l->scanned.at[index].field, &spot));
+}
+
+/* Returns false if it needs settle_instruction(). */
+static bool decode_instruction(struct decoder *d, const struct section *section, u32 index)
+{
+    struct lifter *l = d->l;
     struct program *prog = l->prog;
     struct insn *insn = &l->insns.at[index];
-    struct scanned *scanned = &l->scanned.at[index];
-
-    /* The assembler leaves no relocation for a target in the same section. */
-    if (scanned->field && !insn->target) {
-        struct spot spot = insn_spot(l, section, index);
-        insn->target = address_target(l, read_address(prog->arch, scanned->field, &spot));
-    }
-    const u8 *bytes = bytes_at(l, index);
-    if (scanned->size % prog->arch->insn_alignment)
-        insn->form = intern_data(prog, bytes, scanned->size);
+    struct scanned scanned = l->scanned.at[index];
+    if (scanned.size & (prog->arch->insn_alignment - 1))
+        insn->form = intern_data(prog, bytes_at(l, index), scanned.size);
     else
-        insn->form = intern_form(prog, bytes, scanned->size, scanned->field);
+        insn->form = intern_form(prog, bytes_at(l, index), scanned.size, scanned.field);
+    if (scanned.field && !insn->target)
+        insn->target = origin_target(prog, place_in_bytes(l, section, index));
 
-    prog->signs_returns |= (form_of(prog, insn)->flags & FORM_SIGNS_RETURN) != 0;
-    if (insn->target && !has_mark(l, index, MARK_SAID_DATA) && (form_of(prog, insn)->flags & FORM_LOADS))
+    unsigned flags = gist_of(prog, insn).flags;
+    if (flags & FORM_SIGNS_RETURN)
+        d->signs_returns = true;
+    return insn->target ? kind_of(insn->target) != TARGET_ORIGIN || !(flags & FORM_LOADS) : !scanned.field;
+}
+
+static void settle_instruction(struct lifter *l, u32 index)
+{
+    struct insn *insn = &l->insns.at[index];
+    if (!insn->target)
+        insn->target = input_target(l->prog, place_in_bytes(l, piece_of(l, index)->section, index));
+    else if (!has_mark(l, index, MARK_SAID_DATA))
         mark(l, target_insn(l, insn->target), MARK_LOADED);
+}
+
+static void decode_pieces(void *context, u32 task)
+{
+    struct decoder *d = context;
+    for (u32 i = task * PIECES_EACH; i < MIN((task + 1) * PIECES_EACH, d->l->pieces.count); i++) {
+        const struct piece *piece = &d->l->pieces.at[i];
+        for (u32 index = piece->first; index < piece->end; index++)
+            if (!decode_instruction(d, piece->section, index))
+                push(&d->unsettled[task], index);
+    }
 }
 
 void decode_instructions(struct lifter *l)
 {
-    for_each(piece, &l->pieces)
-        for (u32 index = piece->first; index < piece->end; index++)
-            decode_instruction(l, piece->section, index);
+    u32 tasks = l->pieces.count / PIECES_EACH + 1;
+    struct decoder d = { l, .unsettled = allocate(tasks, sizeof(u32_vec)) };
+    parallel_for(tasks, decode_pieces, &d);
+    l->prog->signs_returns |= d.signs_returns;
+    for (u32 task = 0; task < tasks; task++) {
+        for_each(index, &d.unsettled[task])
+            settle_instruction(l, *index);
+        free(d.unsettled[task].at);
+    }
+    free(d.unsettled);
 }
 
 /* Stores the id that holds at each instruction's last byte, which is where an unwinder looks for a call. */

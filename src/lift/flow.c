@@ -30,15 +30,15 @@ static void add_entry(struct flow *f, u32 insn)
 
 static bool goes_on(const struct lifter *l, const struct piece *piece, u32 insn)
 {
-    const struct form *form = form_at(l, insn);
-    if (is_terminator(form) || form->kind == INSN_INVALID || form->kind == INSN_DATA ||
+    struct gist gist = gist_at(l, insn);
+    if (gist.is_terminator || gist.kind == INSN_INVALID || gist.kind == INSN_DATA ||
         has_mark(l, insn, MARK_DEAD_END))
         return false;
-    if (form->kind == INSN_TRAP && insn >= piece->declared_end)
+    if (gist.kind == INSN_TRAP && insn >= piece->declared_end)
         return false;
     if (insn + 1 == piece->end && (piece == &last_of(&l->pieces) || piece[1].section != piece->section))
         return false;
-    return !((is_call(form) || form->kind == INSN_TRAP) &&
+    return !((gist.is_call || gist.kind == INSN_TRAP) &&
              has_mark(l, insn + 1, MARK_SAID_DATA | MARK_LOADED | MARK_TABLE));
 }
 
@@ -46,21 +46,21 @@ static void follow_line(struct flow *f, u32 insn)
 {
     struct lifter *l = f->l;
     for (struct piece *piece = piece_of(l, insn); !has_mark(l, insn, MARK_REACHED); insn++) {
-        const struct form *form = form_at(l, insn);
+        struct gist gist = gist_at(l, insn);
         mark(l, insn, f->marks);
         u32 to = target_insn(l, l->insns.at[insn].target);
-        if (to != NO_INSN && form->kind == INSN_JUMP)
+        if (to != NO_INSN && gist.kind == INSN_JUMP)
             add_edge(f, insn, to);
-        if (to != NO_INSN && form->kind == INSN_CALL) {
+        if (to != NO_INSN && gist.kind == INSN_CALL) {
             if (to > piece->first && to < piece->end && !has_mark(l, to, MARK_ENTRY))
                 make_rigid(piece, "calls into itself");
             add_entry(f, to);
         }
-        if (form->kind == INSN_JUMP_INDIRECT && !piece->is_plt)
+        if (gist.kind == INSN_JUMP_INDIRECT && !piece->is_plt)
             push(&l->indirect_jumps, insn);
 
         u32 pad = target_insn(l, l->prog->regions.at[l->insns.at[insn].region].pad);
-        if (pad != NO_INSN && may_throw(l->prog, form))
+        if (pad != NO_INSN && gist.may_throw)
             add_edge(f, insn, pad);
 
         if (!goes_on(l, piece, insn))
@@ -195,16 +195,17 @@ static void mark_pointers(struct lifter *l)
         mark(l, target_insn(l, region->pad), MARK_LABEL | MARK_PAD);
 }
 
-static void mark_addresses_taken(struct lifter *l, bool by_reached_code)
+/* By the instructions that have one of these marks. */
+static void mark_addresses_taken(struct lifter *l, unsigned marks)
 {
     for (u32 insn = 0; insn < l->insns.count; insn++) {
-        u32 to = target_insn(l, l->insns.at[insn].target);
-        if (to == NO_INSN || !(by_reached_code ? has_mark(l, insn, MARK_REACHED) : has_mark(l, insn, MARK_RELOCATED)))
+        u32 to = has_mark(l, insn, marks) ? target_insn(l, l->insns.at[insn].target) : NO_INSN;
+        if (to == NO_INSN)
             continue;
-        const struct form *form = form_at(l, insn);
-        bool only_uses = form->kind == INSN_JUMP || form->kind == INSN_CALL || (form->flags & FORM_LOADS) ||
+        struct gist gist = gist_at(l, insn);
+        bool only_uses = gist.kind == INSN_JUMP || gist.kind == INSN_CALL || (gist.flags & FORM_LOADS) ||
                          has_mark(l, insn, MARK_SWITCH_BASE) || has_mark(l, to, MARK_TABLE) ||
-                         field_of(l->prog->arch, form->field)->part >= PART_HIGH;
+                         field_of(l->prog->arch, gist.field)->part >= PART_HIGH;
         mark(l, to, only_uses ? MARK_LABEL : MARK_LABEL | MARK_ESCAPES);
     }
 }
@@ -241,7 +242,7 @@ void follow_control(struct lifter *l)
     l->seen = allocate(l->insns.count, sizeof *l->seen);
     find_boundaries(l, &f.boundaries);
     mark_pointers(l);
-    mark_addresses_taken(l, false);
+    mark_addresses_taken(l, MARK_RELOCATED);
 
     for_each(piece, &l->pieces) {
         for (u32 insn = piece->first; insn < piece->end; insn++) {
@@ -257,12 +258,12 @@ void follow_control(struct lifter *l)
     check_tables(&f);
     require_own_tables(l);
     settle_distances(l, &f.boundaries);
-    mark_addresses_taken(l, true);
+    mark_addresses_taken(l, MARK_REACHED);
 
     f.marks = MARK_REACHED | MARK_UNUSED;
     for_each(piece, &l->pieces)
         follow_unused_code(&f, piece);
-    mark_addresses_taken(l, true);
+    mark_addresses_taken(l, MARK_UNUSED);
 
     free_boundaries(&f.boundaries);
     free(f.table_ids.at);

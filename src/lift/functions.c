@@ -70,11 +70,11 @@ static void add_insn(struct builder *b, u32 insn)
     struct lifter *l = b->l;
     if (!b->is_open || has_mark(l, insn, MARK_LABEL) || has_mark(l, insn, MARK_DATA) != b->block->is_data)
         begin_block(b, insn);
-    const struct form *form = form_at(l, insn);
+    struct gist gist = gist_at(l, insn);
     b->block->count++;
-    b->block->is_dead_end = !b->block->is_data && !is_terminator(form) && stops_control(l, insn);
-    b->is_open = !ends_block(form) && !(b->block->is_dead_end && has_mark(l, insn, MARK_REACHED));
-    b->function->end = b->block->address + (l->insns.at[insn].origin - b->block->origin) + form->size;
+    b->block->is_dead_end = !b->block->is_data && !gist.is_terminator && stops_control(l, insn);
+    b->is_open = !is_branch_kind(gist.kind) && !(b->block->is_dead_end && has_mark(l, insn, MARK_REACHED));
+    b->function->end = b->block->address + (l->insns.at[insn].origin - b->block->origin) + gist.size;
     if (has_mark(l, insn, MARK_REACHED))
         b->code_end = b->function->end;
 }

@@ -9,6 +9,7 @@ static void free_lifter(struct lifter *l)
     free(l->pieces.at);
     free(l->scanned.at);
     free(l->starts);
+    free(l->nearby_pieces);
     free(l->words.at);
     free(l->distances.at);
     free(l->anchored.at);

@@ -3,7 +3,10 @@
 
 struct piece *piece_of(const struct lifter *l, u32 insn)
 {
-    return &l->pieces.at[count_while(i, l->pieces.count, l->pieces.at[i].first <= insn) - 1];
+    struct piece *piece = &l->pieces.at[l->nearby_pieces[MIN(insn, l->insns.count) / PIECE_STRIDE]];
+    while (piece->end <= insn && piece != &last_of(&l->pieces))
+        piece++;
+    return piece;
 }
 
 u64 insn_address(const struct lifter *l, u32 insn)

@@ -6,7 +6,7 @@
 #include "lift/lift.h"
 #include "unwind/read.h"
 
-enum { NO_INSN = UINT32_MAX };
+enum { NO_INSN = UINT32_MAX, PIECE_STRIDE = 32 };
 
 /* What we have learnt about an instruction. */
 enum mark {
@@ -49,6 +49,7 @@ struct piece {
     bool falls_through : 1;
     bool has_tables : 1;
     bool is_kept : 1;
+    bool grows_stack : 1; /* It goes on past the return that follows its call, on a new stack if need be. */
 };
 
 /* An edge that does not fall through, in its destination's list. */
@@ -93,6 +94,7 @@ struct lifter {
     insn_vec insns;
     vec(struct scanned) scanned;
     struct starts *starts; /* For each 32 offsets in the file. */
+    u32 *nearby_pieces;    /* For each PIECE_STRIDE instructions, the piece that holds the first. */
 
     /* Words of data, by address, of which some relocation has told us something. */
     struct interner word_ids;
@@ -137,6 +139,11 @@ static inline u32 insn_at(const struct lifter *l, u32 origin)
     return starts.below + __builtin_popcount(starts.mask << (31 - origin % 32)) - 1;
 }
 
+static inline bool starts_insn(const struct lifter *l, u32 origin)
+{
+    return l->starts[origin / 32].mask >> origin % 32 & 1;
+}
+
 /* NO_INSN unless the target is in code. */
 static inline u32 target_insn(const struct lifter *l, target to)
 {
@@ -175,9 +182,14 @@ static inline const struct form *form_at(const struct lifter *l, u32 insn)
     return form_of(l->prog, &l->insns.at[insn]);
 }
 
+static inline struct gist gist_at(const struct lifter *l, u32 insn)
+{
+    return gist_of(l->prog, &l->insns.at[insn]);
+}
+
 static inline bool is_unresolved_jump(const struct lifter *l, u32 insn)
 {
-    return form_at(l, insn)->kind == INSN_JUMP_INDIRECT && has_mark(l, insn, MARK_REACHED) &&
+    return gist_at(l, insn).kind == INSN_JUMP_INDIRECT && has_mark(l, insn, MARK_REACHED) &&
            kind_of(l->insns.at[insn].target) != TARGET_TABLE;
 }
 

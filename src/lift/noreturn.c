@@ -43,7 +43,7 @@ static const char *import_in(const struct lifter *l, u64 slot)
 static const char *import_loaded_by(const struct lifter *l, u32 insn)
 {
     target slot = l->insns.at[insn].target;
-    if (kind_of(slot) != TARGET_PLACE || !(form_at(l, insn)->flags & FORM_LOADS))
+    if (kind_of(slot) != TARGET_PLACE || !(gist_at(l, insn).flags & FORM_LOADS))
         return nullptr;
     return import_in(l, input_address(l, slot));
 }
@@ -86,7 +86,7 @@ struct returns {
 static u32 last_real_insn(const struct lifter *l, const struct piece *piece)
 {
     u32 last = piece->declared_end - 1;
-    while (last > piece->first && form_at(l, last)->kind == INSN_NOP)
+    while (last > piece->first && gist_at(l, last).kind == INSN_NOP)
         last--;
     return last;
 }
@@ -99,11 +99,11 @@ static bool leaves_by_itself(const struct lifter *l, const struct piece *piece, 
         return true;
 
     for (u32 insn = piece->first; insn < piece->declared_end; insn++) {
-        const struct form *form = form_at(l, insn);
-        if (form->kind == INSN_RETURN || form->kind == INSN_JUMP_INDIRECT || (form->flags & FORM_SYSCALL) ||
-            form->kind == INSN_INVALID)
+        struct gist gist = gist_at(l, insn);
+        if (gist.kind == INSN_RETURN || gist.kind == INSN_JUMP_INDIRECT || (gist.flags & FORM_SYSCALL) ||
+            gist.kind == INSN_INVALID)
             return true;
-        if (form->kind != INSN_JUMP)
+        if (gist.kind != INSN_JUMP)
             continue;
         u32 to = target_insn(l, l->insns.at[insn].target);
         if (to == NO_INSN)

@@ -211,6 +211,17 @@ static void count_starts(struct lifter *l, u32 end)
         l->starts[i].below = l->starts[i - 1].below + __builtin_popcount(l->starts[i - 1].mask);
 }
 
+static void index_pieces(struct lifter *l)
+{
+    u32 stride = 0;
+    l->nearby_pieces = allocate(l->insns.count / PIECE_STRIDE + 1, sizeof *l->nearby_pieces);
+    for_each(piece, &l->pieces) {
+        piece->grows_stack = piece->name && has_prefix(piece->name, "__morestack");
+        for (; stride * PIECE_STRIDE <= piece->end; stride++)
+            l->nearby_pieces[stride] = piece - l->pieces.at;
+    }
+}
+
 void find_pieces(struct lifter *l)
 {
     struct elf_file *elf = &l->prog->elf;
@@ -242,6 +253,7 @@ void find_pieces(struct lifter *l)
         next = stop;
     }
     count_starts(l, code_end);
+    index_pieces(l);
 
     read_mapping_symbols(l);
     for_each(extent, &extents) {

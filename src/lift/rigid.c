@@ -29,7 +29,7 @@ static bool switches_stacks(struct lifter *l, u32 insn)
     const struct arch *arch = l->prog->arch;
     const struct form *form = form_at(l, insn);
     regset frame = reg_bit(arch->stack_pointer) | reg_bit(arch->semantics->frame_pointer);
-    if (form->kind != INSN_PLAIN || !has_reg(form->writes, arch->stack_pointer) || form->flags & FORM_UNKNOWN ||
+    if (form->kind != INSN_PLAIN || form->flags & FORM_UNKNOWN ||
         any_reg(form->reads & frame))
         return false;
     const struct row *row = l->insns.at[insn].row ? row_of(l->prog, l->insns.at[insn].row) : nullptr;
@@ -39,7 +39,7 @@ static bool switches_stacks(struct lifter *l, u32 insn)
     u32 source = form->flags & FORM_ADDS ? trace_definition(l, insn, form->base) : NO_INSN;
     if (source == NO_INSN)
         return finder != NO_REG && !has_reg(arch->preserved, finder);
-    return (form_at(l, source)->flags & FORM_LOADS) && !any_reg(form_at(l, source)->reads & frame);
+    return (gist_at(l, source).flags & FORM_LOADS) && !any_reg(form_at(l, source)->reads & frame);
 }
 
 static bool follows_in_line(const struct lifter *l, u32 insn, u32 end)
@@ -86,17 +86,15 @@ static bool returns_elsewhere(const struct lifter *l, u32 ret)
 
 static void check_target(struct lifter *l, struct piece *piece, u32 insn, struct survey *survey)
 {
-    const struct form *form = form_at(l, insn);
     u32 to = target_insn(l, l->insns.at[insn].target);
     if (to == NO_INSN)
         return;
-    if (id_of(l->insns.at[insn].target) != l->insns.at[to].origin && !has_mark(l, to, MARK_DATA))
+    if (!starts_insn(l, id_of(l->insns.at[insn].target)) && !has_mark(l, to, MARK_DATA))
         make_rigid(piece_of(l, to), "address inside an instruction");
 
-    /* It goes on past the return that follows its call, on a new stack if need be. */
-    if (piece_of(l, to)->name && has_prefix(piece_of(l, to)->name, "__morestack"))
+    if (piece_of(l, to)->grows_stack)
         make_rigid(piece, "grows its stack");
-    survey->takes_own_address |= to == piece->first && form->kind == INSN_PLAIN;
+    survey->takes_own_address |= to == piece->first && gist_at(l, insn).kind == INSN_PLAIN;
 }
 
 static void check_insn(struct lifter *l, struct piece *piece, u32 insn, struct survey *survey)
@@ -109,13 +107,13 @@ static void check_insn(struct lifter *l, struct piece *piece, u32 insn, struct s
         glue_to_next(l, piece, "padding in use");
     if (insn + 1 == piece->end && piece->falls_through && has_mark(l, insn, MARK_UNUSED) && !is_filler(l, insn))
         glue_to_next(l, piece, "data beside a function");
-    if (has_mark(l, insn, MARK_REACHED) && form_at(l, insn)->kind == INSN_INVALID)
+    if (has_mark(l, insn, MARK_REACHED) && gist_at(l, insn).kind == INSN_INVALID)
         make_rigid(piece, "unknown instruction");
     if (here->row && (!insn || here->row != here[-1].row) && saves_results(l->prog, here->row))
         make_rigid(piece, "unusual frame");
-    if (has_mark(l, insn, MARK_REACHED) && switches_stacks(l, insn))
+    if (has_mark(l, insn, MARK_REACHED) && gist_at(l, insn).moves_stack && switches_stacks(l, insn))
         make_rigid(piece, "switches stacks");
-    if (has_mark(l, insn, MARK_REACHED) && form_at(l, insn)->kind == INSN_RETURN && returns_elsewhere(l, insn))
+    if (has_mark(l, insn, MARK_REACHED) && gist_at(l, insn).kind == INSN_RETURN && returns_elsewhere(l, insn))
         make_rigid(piece, "returns elsewhere");
     if (is_unresolved_jump(l, insn))
         push(&survey->jumps, insn);
@@ -129,7 +127,7 @@ static const struct place *array_of(const struct lifter *l, u32 jump)
 {
     const struct place *place = target_place(l->prog, l->insns.at[jump].target);
     bool is_constant = place && !(l->prog->elf.sections.at[place->section].in.sh_flags & SHF_WRITE);
-    return is_constant && (form_at(l, jump)->flags & FORM_INDEXED) ? place : nullptr;
+    return is_constant && (gist_at(l, jump).flags & FORM_INDEXED) ? place : nullptr;
 }
 
 static target add_label_table(struct lifter *l, const struct piece *piece, const struct place *at)
@@ -206,8 +204,8 @@ static bool may_have_prefix(const struct lifter *l, const struct piece *piece)
 /* -fsanitize=cfi-icall checks a pointer by its distance from the start of a row of these. */
 static bool is_bare_jump(const struct lifter *l, const struct piece *piece)
 {
-    u32 insn = piece->first + ((form_at(l, piece->first)->flags & FORM_PINNED) != 0);
-    if (insn >= piece->end || form_at(l, insn)->kind != INSN_JUMP || l->insns.at[insn].row)
+    u32 insn = piece->first + ((gist_at(l, piece->first).flags & FORM_PINNED) != 0);
+    if (insn >= piece->end || gist_at(l, insn).kind != INSN_JUMP || l->insns.at[insn].row)
         return false;
     while (++insn < piece->end)
         if (!is_filler(l, insn))
@@ -311,7 +309,7 @@ static void glue_rigid_pieces(struct lifter *l)
             glue_to_next(l, piece, piece->rigid);
         for (u32 insn = piece->first; piece->rigid && insn < piece->end; insn++) {
             u32 to = target_insn(l, l->insns.at[insn].target);
-            const struct field *field = field_of(l->prog->arch, form_at(l, insn)->field);
+            const struct field *field = field_of(l->prog->arch, gist_at(l, insn).field);
             if (to != NO_INSN && to >= piece->end && field->origin != FROM_ZERO && field->reach < SHORT_REACH &&
                 field->part == PART_WHOLE && piece_of(l, to)->section == piece->section)
                 glue(l, insn, to, piece->rigid);

@@ -62,7 +62,7 @@ static bool call_sets(const struct lifter *l, u32 call, unsigned reg)
 {
     if (has_reg(l->prog->arch->results, reg))
         return true;
-    u32 insn = form_at(l, call)->kind == INSN_CALL ? target_insn(l, l->insns.at[call].target) : NO_INSN;
+    u32 insn = gist_at(l, call).kind == INSN_CALL ? target_insn(l, l->insns.at[call].target) : NO_INSN;
     for (int length = 0; insn < l->insns.count && length < LONGEST_FRAGMENT; length++) {
         const struct form *form = form_at(l, insn);
         bool saves_it = (form->flags & FORM_STORES) && has_reg(form->reads, reg);
@@ -170,12 +170,12 @@ static bool is_arithmetic(const struct form *load)
 
 bool is_loaded_value(struct lifter *l, u32 insn, unsigned reg)
 {
-    if (form_at(l, insn)->flags & FORM_LOADS)
+    if (gist_at(l, insn).flags & FORM_LOADS)
         return true;
     struct trace t = trace(l, insn, reg, false);
     bool is_loaded = !t.is_lost;
     for_each(definition, &t.definitions)
-        is_loaded &= (form_at(l, *definition)->flags & FORM_LOADS) && !is_arithmetic(form_at(l, *definition));
+        is_loaded &= (gist_at(l, *definition).flags & FORM_LOADS) && !is_arithmetic(form_at(l, *definition));
     free(t.definitions.at);
     return is_loaded;
 }

@@ -1,7 +1,7 @@
 /* A pass changes understood functions, and leaves the IR valid. It computes the analyses that it needs. */
 #pragma once
 
-#include "ir/ir.h"
+#include "ir/slices.h"
 
 enum { MAX_DETAILS = 16 };
 
@@ -32,6 +32,14 @@ void drop_liveness(struct pass_run *run);
 /* Ask before each change. Returns false once --limit is used up; otherwise counts the change under its kind. */
 bool may_change(struct pass_run *run, const char *kind);
 void count_detail(struct pass_run *run, const char *kind, u64 count);
+
+/* For changes that stay within a function and its blocks, and depend on no other that changes. Each task counts them in
+ * a `run` of its own. */
+void change_slices(struct pass_run *run, void (*task)(struct pass_run *run, void *context, const struct slice *slice),
+                   void *context);
+
+/* Adds up two tallies of one pass. */
+void add_changes(struct tally *sum, const struct tally *more);
 
 /* The passes themselves. passes.c has their table. */
 void relax(struct pass_run *run);

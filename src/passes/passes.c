@@ -53,6 +53,49 @@ void count_detail(struct pass_run *run, const char *kind, u64 count)
     detail->count += count;
 }
 
+void add_changes(struct tally *sum, const struct tally *more)
+{
+    sum->changes += more->changes;
+    sum->bytes_saved += more->bytes_saved;
+    for (const struct detail *detail = more->details; detail->kind; detail++)
+        count_detail(&(struct pass_run){ .tally = sum }, detail->kind, detail->count);
+}
+
+struct changer {
+    const struct pass_run *run;
+    void (*task)(struct pass_run *run, void *context, const struct slice *slice);
+    void *context;
+    struct tally *tallies; /* By slice. */
+};
+
+static void change_slice(void *context, const struct slice *slice)
+{
+    const struct changer *changer = context;
+    struct tally tally = {};
+    struct pass_run own = *changer->run;
+    own.tally = &tally;
+    changer->task(&own, changer->context, slice);
+    changer->tallies[slice->index] = tally;
+}
+
+void change_slices(struct pass_run *run, void (*task)(struct pass_run *run, void *context, const struct slice *slice),
+                   void *context)
+{
+    /* A limit counts changes in their order, and the history records them so. */
+    if (run->changes_left < UINT64_MAX / 2 || run->prog->history) {
+        slice_vec slices = find_slices(run->prog, run->prog->functions, nullptr);
+        for_each(slice, &slices)
+            task(run, context, slice);
+        free(slices.at);
+        return;
+    }
+    struct changer changer = { run, task, context, allocate(slice_limit(run->prog), sizeof(struct tally)) };
+    for_each_slice(run->prog, change_slice, &changer);
+    for (u32 i = 0; i < slice_limit(run->prog); i++)
+        add_changes(run->tally, &changer.tallies[i]);
+    free(changer.tallies);
+}
+
 struct liveness *shared_liveness(struct pass_run *run)
 {
     if (!run->liveness)
@@ -78,11 +121,7 @@ static struct tally *tally_for(tally_vec *tallies, const struct pass *pass)
 
 void add_tally(tally_vec *tallies, const struct tally *more)
 {
-    struct pass_run run = { .tally = tally_for(tallies, more->pass) };
-    run.tally->changes += more->changes;
-    run.tally->bytes_saved += more->bytes_saved;
-    for (const struct detail *detail = more->details; detail->kind; detail++)
-        count_detail(&run, detail->kind, detail->count);
+    add_changes(tally_for(tallies, more->pass), more);
 }
 
 /* `size` is that of the code, or null if nobody asks what was saved. */

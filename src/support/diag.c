@@ -9,7 +9,12 @@
 
 static const char *subject = "";
 static jmp_buf *after_refusal;
-static bool is_our_fault;
+static _Atomic bool is_our_fault;
+
+enum { LONGEST_MESSAGE = 8192 };
+
+static thread_local jmp_buf *after_task;
+static thread_local char task_refusal[LONGEST_MESSAGE];
 
 void blame_ourselves(bool is_on)
 {
@@ -38,7 +43,7 @@ void print_escaped(FILE *out, const char *text)
 
 [[gnu::format(printf, 2, 0)]] static void say(const char *level, const char *format, va_list arguments)
 {
-    char message[8192];
+    char message[LONGEST_MESSAGE];
     vsnprintf(message, sizeof message, format, arguments);
     hide_progress();
     fputs("pleat: ", stderr);
@@ -63,8 +68,31 @@ void print_escaped(FILE *out, const char *text)
         va_end(arguments);             \
     } while (0)
 
+char *refusal_from(void (*task)(void *context, unsigned index), void *context, unsigned index)
+{
+    jmp_buf place, *outer = after_task;
+    after_task = &place;
+    if (!setjmp(place)) {
+        task(context, index);
+        after_task = outer;
+        return nullptr;
+    }
+    after_task = outer;
+    char *message = strdup(task_refusal);
+    if (!message)
+        give_up("%s", task_refusal);
+    return message;
+}
+
 void refuse(const char *format, ...)
 {
+    if (after_task) {
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(task_refusal, sizeof task_refusal, format, arguments);
+        va_end(arguments);
+        longjmp(*after_task, 1);
+    }
     SAY(after_refusal ? "not shrunk: " : "");
     if (after_refusal)
         longjmp(*after_refusal, 1);

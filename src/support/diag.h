@@ -12,8 +12,11 @@ void set_subject(const char *path);
 [[gnu::format(printf, 1, 2), noreturn]] void refuse(const char *format, ...);
 [[gnu::format(printf, 1, 2), noreturn]] void give_up(const char *format, ...);
 
-/* Until this is called with null, a refusal jumps there instead. Only the main thread may refuse. */
+/* Until this is called with null, a refusal jumps there instead. */
 void catch_refusals(jmp_buf *place);
+
+/* Runs a task on any thread. If it refuses, nothing is printed, and the message comes back for the caller to free. */
+char *refusal_from(void (*task)(void *context, unsigned index), void *context, unsigned index);
 
 /* While this is on, a refusal is about what we wrote, and its remedy is to report it. */
 void blame_ourselves(bool is_on);

@@ -1,5 +1,9 @@
 #include "support/intern.h"
 
+#include "support/parallel.h"
+
+#include <pthread.h>
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -14,11 +18,16 @@ struct intern_slot {
 
 enum { SIZE_BITS = 4, LONG_KEY = (1 << SIZE_BITS) - 1 };
 
+u32 hash_bytes(const void *bytes, size_t size)
+{
+    return XXH3_64bits(bytes, size);
+}
+
 /* The top bits of the hash are the size of a short key. A long one is stored after its size. */
 static struct intern_slot slot_for(const void *key, size_t size)
 {
     bool is_short = size <= sizeof(u64);
-    struct intern_slot slot = { .hash = (u32)XXH3_64bits(key, size) >> SIZE_BITS | (is_short ? size : LONG_KEY)
+    struct intern_slot slot = { .hash = hash_bytes(key, size) >> SIZE_BITS | (is_short ? size : LONG_KEY)
                                                                                        << (32 - SIZE_BITS) };
     if (size == sizeof(u64))
         memcpy(&slot.short_key, key, sizeof(u64));
@@ -29,19 +38,20 @@ static struct intern_slot slot_for(const void *key, size_t size)
     return slot;
 }
 
-/* The slot that holds the key, or the empty one where it belongs. */
-static struct intern_slot *probe(const struct interner *table, struct intern_slot wanted, size_t size)
+/* Returns the key's id and its slot, or 0 and the empty slot where it belongs. */
+static inline u32 probe(const struct interner *table, struct intern_slot wanted, size_t size, struct intern_slot **place)
 {
     for (u32 i = wanted.hash;; i++) {
-        struct intern_slot *slot = &table->slots[i & (table->slot_count - 1)];
-        if (!slot->id)
-            return slot;
+        struct intern_slot *slot = *place = &table->slots[i & (table->slot_count - 1)];
+        u32 id = __atomic_load_n(&slot->id, __ATOMIC_ACQUIRE);
+        if (!id)
+            return 0;
         if (slot->hash != wanted.hash)
             continue;
         if (size <= sizeof(u64)
                 ? slot->short_key == wanted.short_key
                 : ((const u64 *)slot->long_key)[-1] == size && !memcmp(slot->long_key, wanted.long_key, size))
-            return slot;
+            return id;
     }
 }
 
@@ -62,13 +72,19 @@ static void double_slots(struct interner *table)
     table->slot_count = count;
 }
 
+static u32 most_keys(const struct interner *table)
+{
+    return table->slot_count - table->slot_count / 3;
+}
+
 u32 intern(struct interner *table, const void *key, size_t size)
 {
-    if (table->entries.count >= table->slot_count - table->slot_count / 3)
+    if (table->entries.count >= most_keys(table))
         double_slots(table);
-    struct intern_slot wanted = slot_for(key, size), *slot = probe(table, wanted, size);
-    if (slot->id)
-        return slot->id;
+    struct intern_slot wanted = slot_for(key, size), *slot;
+    u32 id = probe(table, wanted, size, &slot);
+    if (id)
+        return id;
     if (size <= sizeof(u64)) {
         key = arena_copy(&table->keys, key, size);
     } else {
@@ -76,15 +92,51 @@ u32 intern(struct interner *table, const void *key, size_t size)
         *copy = size;
         key = wanted.long_key = memcpy(copy + 1, key, size);
     }
-    push(&table->entries, (struct interned){ key, size });
-    wanted.id = table->entries.count;
-    *slot = wanted;
-    return slot->id;
+    push(&table->entries, (struct interned){ key, size, wanted.hash });
+    slot->short_key = wanted.short_key;
+    slot->hash = wanted.hash;
+    __atomic_store_n(&slot->id, table->entries.count, __ATOMIC_RELEASE);
+    return table->entries.count;
 }
 
 u32 find_interned(const struct interner *table, const void *key, size_t size)
 {
-    return table->slots ? probe(table, slot_for(key, size), size)->id : 0;
+    struct intern_slot *slot;
+    return table->slots ? probe(table, slot_for(key, size), size, &slot) : 0;
+}
+
+struct growth {
+    struct interner *table;
+    void (*widen)(void *context, u32 limit);
+    void *context;
+};
+
+/* Another thread may have done it while this one waited. */
+static void grow_if_full(void *context)
+{
+    const struct growth *growth = context;
+    struct interner *table = growth->table;
+    if (table->entries.count < most_keys(table))
+        return;
+    double_slots(table);
+    reserve(&table->entries, most_keys(table));
+    growth->widen(growth->context, most_keys(table) + 1);
+}
+
+static pthread_mutex_t adding = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
+
+u32 begin_adding(struct interner *table, void (*widen)(void *context, u32 limit), void *context)
+{
+    for (pthread_mutex_lock(&adding); table->entries.count >= most_keys(table); pthread_mutex_lock(&adding)) {
+        pthread_mutex_unlock(&adding);
+        run_alone(grow_if_full, &(struct growth){ table, widen, context });
+    }
+    return table->entries.count + 1;
+}
+
+void end_adding()
+{
+    pthread_mutex_unlock(&adding);
 }
 
 void free_interner(struct interner *table)

@@ -6,7 +6,7 @@
 
 struct interned {
     const void *key; /* Our own copy, which never moves. */
-    u32 size;
+    u32 size, hash;
 };
 
 struct interner {
@@ -16,10 +16,18 @@ struct interner {
     struct arena keys;
 };
 
+u32 hash_bytes(const void *bytes, size_t size);
+
 u32 intern(struct interner *table, const void *key, size_t size);
 
 /* Returns 0 if the key was never interned. */
 u32 find_interned(const struct interner *table, const void *key, size_t size);
+
+/* For a table in which other threads may look meanwhile, and in arrays by its ids. Between these two, one thread at a
+ * time may fill in the arrays at the id that the first returns, and then intern one key. Neither the table nor the
+ * arrays move then. They do in the first, while no task runs: `widen` must make room for the ids below `limit`. */
+u32 begin_adding(struct interner *table, void (*widen)(void *context, u32 limit), void *context);
+void end_adding();
 
 static inline const struct interned *interned(const struct interner *table, u32 id)
 {

@@ -87,6 +87,83 @@ static regset reserved_registers(const struct program *prog, const regset *borro
     return reserved;
 }
 
+/* What a slice offers for sharing. */
+struct offers {
+    standard_vec prologues, epilogues;
+    pushed_vec pushed;
+};
+
+struct framer {
+    u64 *entries;
+    regset *borrowed, reserved;
+    u32 ret;
+    bool frees_pointer;
+    struct offers *by_slice;
+};
+
+static void offer_parts(const struct framer *f, struct frame *frame, struct webs *webs, struct offers *offers)
+{
+    struct standard_part prologue = deal_registers(frame, webs);
+    if (prologue.count && !needs_return_address(frame))
+        push(&offers->prologues, prologue);
+    for_each(epilogue, &frame->epilogues)
+        if (epilogue->first + epilogue->count + 1 == epilogue->block->count &&
+            last_insn(epilogue->block)->form == f->ret)
+            push(&offers->epilogues, standard(frame, epilogue));
+}
+
+static void rebuild_slice(struct pass_run *run, void *context, const struct slice *slice)
+{
+    const struct framer *f = context;
+    struct frame frame = { .prog = run->prog, .reserved = f->reserved };
+    struct webs webs = {};
+    struct offers offers = {};
+    for_each_function_in(function, slice) {
+        prefetch_function(run->prog, function);
+        if (function->rigid || !recognize_frame(&frame, function, f->entries, f->borrowed))
+            continue;
+        if (run->prog->arch->call_depth)
+            rebuild_pushed_frame(run, &frame, &webs, f->frees_pointer, &offers.pushed);
+        else if (rebuild_frame(run, &frame))
+            offer_parts(f, &frame, &webs, &offers);
+    }
+    f->by_slice[slice->index] = offers;
+    free_webs(&webs);
+    free_flow(&frame.flow);
+    free(frame.depths.at);
+    free(frame.epilogues.at);
+    free(frame.epilogue_ids.at);
+}
+
+static void free_offers(struct offers *offers)
+{
+    free(offers->prologues.at);
+    free(offers->epilogues.at);
+    free(offers->pushed.at);
+}
+
+static struct offers rebuild_frames(struct pass_run *run)
+{
+    struct program *prog = run->prog;
+    struct framer f = { find_entries(prog), find_borrowed_registers(prog), .ret = prog->arch->make(prog, INSN_RETURN),
+                        .frees_pointer = prog->arch->call_depth && mostly_omits_frame_pointer(prog),
+                        .by_slice = allocate(slice_limit(prog), sizeof(struct offers)) };
+    f.reserved = reserved_registers(prog, f.borrowed);
+    change_slices(run, rebuild_slice, &f);
+
+    struct offers all = {};
+    for (struct offers *offers = f.by_slice; offers < f.by_slice + slice_limit(prog); offers++) {
+        push_all(&all.prologues, &offers->prologues);
+        push_all(&all.epilogues, &offers->epilogues);
+        push_all(&all.pushed, &offers->pushed);
+        free_offers(offers);
+    }
+    free(f.by_slice);
+    free(f.borrowed);
+    free(f.entries);
+    return all;
+}
+
 void share_frames(struct pass_run *run)
 {
     struct program *prog = run->prog;
@@ -96,43 +173,9 @@ void share_frames(struct pass_run *run)
         prog->arch->frames->share_fixed_frames(run);
         return;
     }
-    u64 *entries = find_entries(prog);
-    regset *borrowed = find_borrowed_registers(prog);
-    struct frame frame = { .prog = prog, .reserved = reserved_registers(prog, borrowed) };
-    struct webs webs = {};
-    standard_vec prologues = {}, epilogues = {};
-    u32 ret = prog->arch->make(prog, INSN_RETURN);
-    pushed_vec pushed = {};
-    bool frees_pointer = prog->arch->call_depth && mostly_omits_frame_pointer(prog);
-    for_each_function(function, prog) {
-        if (function->rigid || !recognize_frame(&frame, function, entries, borrowed))
-            continue;
-        if (prog->arch->call_depth) {
-            rebuild_pushed_frame(run, &frame, &webs, frees_pointer, &pushed);
-            continue;
-        }
-        if (!rebuild_frame(run, &frame))
-            continue;
-        struct standard_part prologue = deal_registers(&frame, &webs);
-        if (prologue.count && !needs_return_address(&frame))
-            push(&prologues, prologue);
-        for_each(epilogue, &frame.epilogues)
-            if (epilogue->first + epilogue->count + 1 == epilogue->block->count &&
-                last_insn(epilogue->block)->form == ret)
-                push(&epilogues, standard(&frame, epilogue));
-    }
-    share_parts(run, &prologues, &epilogues);
-    share_pushed_parts(run, &pushed);
+    struct offers offers = rebuild_frames(run);
+    share_parts(run, &offers.prologues, &offers.epilogues);
+    share_pushed_parts(run, &offers.pushed);
     tidy_branches(prog);
-
-    free(pushed.at);
-    free(prologues.at);
-    free(epilogues.at);
-    free_webs(&webs);
-    free_flow(&frame.flow);
-    free(frame.depths.at);
-    free(frame.epilogues.at);
-    free(frame.epilogue_ids.at);
-    free(borrowed);
-    free(entries);
+    free_offers(&offers);
 }

@@ -117,7 +117,7 @@ static bool step_back(struct builder *b, const struct block *block, struct insn 
         return false;
 
     for (u32 i = 0; i < operands.count; i++) {
-        unsigned reg = operands.at[i].reg;
+        unsigned reg = mention.regs[i] = operands.at[i].reg;
         if (has_reg(w->pool, reg) && operands.at[i].is_written && !(b->live >> reg & 1))
             make_live(b, reg, new_web(w, reg));
     }
@@ -279,11 +279,11 @@ void swap_chain(struct webs *w, unsigned a, unsigned b)
 
 u32 colored_form(const struct webs *w, const struct web_insn *insn)
 {
-    struct operands operands = w->prog->arch->semantics->operands(form_of(w->prog, insn->insn));
     u8 regs[MAX_OPERANDS];
-    for (u32 i = 0; i < operands.count; i++)
-        regs[i] = insn->webs[i] ? w->webs.at[insn->webs[i]].reg : operands.at[i].reg;
-    return rename_operands(w->prog, insn->insn->form, regs);
+    for (u32 i = 0; i < MAX_OPERANDS; i++)
+        regs[i] = insn->webs[i] ? w->webs.at[insn->webs[i]].reg : insn->regs[i];
+    bool is_same = memcmp(regs, insn->regs, sizeof regs) == 0;
+    return is_same ? insn->insn->form : rename_operands(w->prog, insn->insn->form, regs);
 }
 
 bool apply_colors(struct webs *w)

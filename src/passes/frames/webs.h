@@ -21,6 +21,7 @@ struct web_insn {
     struct insn *insn;
     const struct block *block;
     u32 webs[MAX_OPERANDS];
+    u8 regs[MAX_OPERANDS]; /* Those that it names now. */
 };
 
 struct web_link {

@@ -93,7 +93,7 @@ static void add_to_group(const struct program *prog, struct group *group, const 
     bool is_access = form->flags & (FORM_LOADS | FORM_STORES | FORM_EFFECT);
     group->reads |= form->reads | (is_access && landing_pad_id(prog, insn) ? prog->arch->preserved : NO_REGS);
     group->writes |= form->writes | (is_access ? memory : NO_REGS);
-    group->hash = group->hash * HASH_BASE + mix((u64)insn->form << 32 | insn->target);
+    group->hash = group->hash * HASH_BASE + mix((u64)form_hash(prog, insn->form) << 32 | insn->target);
     group->scale *= HASH_BASE;
     group->count++;
     group->is_fixed |= form->kind != INSN_PLAIN || (form->flags & FORM_PINNED) || has_new_row ||

@@ -59,7 +59,7 @@ void weigh_tails(struct scales *s)
             continue;
         struct occurrence tail = { *start, .length = is_plain_code(s, *start, s->depth, 0, false) ? s->depth : 0 };
         for (u32 i = 0; i < s->depth; i++)
-            tail.rows = tail.rows * 1000003 + site[i].row;
+            tail.rows = tail.rows * 1000003 + row_hash(s->round->prog, site[i].row);
         push(&s->occurrences, tail);
     }
     sort(&s->occurrences, compare_tails);

@@ -4,46 +4,66 @@
 #include "layout/layout.h"
 #include "passes/outline/outline.h"
 #include "support/bitset.h"
+#include "support/parallel.h"
 
-/* A letter first gets a code, which for most needs no table: its form if it has no target; after those, the block that
- * it calls; after those, its id in `others`. Only the letters that stay get symbols. */
+/* A letter before it has a symbol. A hop takes the place of the target, as a kind that no pass meets. One that has no
+ * form is unique. */
+struct draft {
+    u32 form;
+    target target;
+};
+
+/* What one task spells. */
+struct page {
+    vec(struct draft) drafts;
+    vec(struct passage) passages;
+    u32 first; /* How many drafts come before it. */
+};
+
 struct speller {
     const struct round *round;
-    struct text *text;
-    u32 first_call, first_other;
-    struct interner others;
     struct jump_forms *jump_forms; /* Null where jumps have one length. */
     u32 *first_index;              /* By block: how many instructions of its function come before it. */
     u64 *reserved, *has_short_branch;
-    u32_vec symbols; /* By code: one more than its symbol in this text, or 0. */
-};
 
-/* A hop takes the place of the target, as a kind that no pass meets. */
-struct other_letter {
-    u32 form;
-    target target;
+    /* Of the text at hand. */
+    struct text *text;
+    slice_vec slices;
+    struct page *pages;
+    u64 *sightings; /* Two bits for each hash of a pair of neighbours: once, and twice. */
+    int shift;
+
+    /* One more than a letter's symbol, or 0: by its form if it has no target, by the block that it calls, or else by
+     * its id in `others`. */
+    u32 *by_form, *by_callee;
+    struct interner others;
+    u32_vec by_other;
 };
 
 struct speller *new_speller(struct round *round)
 {
     struct program *prog = round->prog;
     struct speller *s = allocate(1, sizeof *s);
-    *s = (struct speller){ round, .first_index = allocate(prog->blocks.count, sizeof(u32)),
+    *s = (struct speller){ round,
+                           prog->arch->resize_jump ? find_jump_forms(prog) : nullptr,
+                           allocate(prog->blocks.count, sizeof(u32)),
+                           find_reservations(prog),
                            .has_short_branch = new_bitset(prog->blocks.count) };
-    s->jump_forms = prog->arch->resize_jump ? find_jump_forms(prog) : nullptr;
-    s->first_call = prog->forms.count;
-    s->first_other = s->first_call + prog->blocks.count;
+    s->by_form = allocate(prog->forms.count, sizeof *s->by_form);
+    s->by_callee = allocate(prog->blocks.count, sizeof *s->by_callee);
     return s;
 }
 
 void free_speller(struct speller *s)
 {
-    free_interner(&s->others);
     free(s->jump_forms);
     free(s->first_index);
     free(s->reserved);
     free(s->has_short_branch);
-    free(s->symbols.at);
+    free(s->by_form);
+    free(s->by_callee);
+    free_interner(&s->others);
+    free(s->by_other.at);
     free(s);
 }
 
@@ -77,57 +97,39 @@ static i32 hop_of(const struct speller *s, const struct block *block, u32 index)
     return hop >= -LONGEST_HOP && hop <= LONGEST_HOP ? (i32)hop : 0;
 }
 
-static u32 code_for(struct speller *s, const struct insn *insn, i32 hop)
+static struct draft draft_of(const struct speller *s, const struct insn *insn, i32 hop)
 {
     const struct round *round = s->round;
     struct gist gist = gist_of(round->prog, insn);
-    struct other_letter letter = { insn->form, hop ? make_target(TARGET_ORIGIN, hop + LONGEST_HOP) : insn->target };
+    struct draft draft = { insn->form, hop ? make_target(TARGET_ORIGIN, hop + LONGEST_HOP) : insn->target };
     if (gist.kind == INSN_JUMP && gist.is_terminator)
-        letter.form = round->call;
+        draft.form = round->call;
     else if (gist.kind == INSN_JUMP && s->jump_forms && s->jump_forms[insn->form].near)
-        letter.form = hop ? s->jump_forms[insn->form].near : s->jump_forms[insn->form].far;
-    if (!letter.target)
-        return letter.form;
-    if (letter.form == round->call && kind_of(letter.target) == TARGET_BLOCK)
-        return s->first_call + letter.target;
-    return s->first_other + intern(&s->others, &letter, sizeof letter);
+        draft.form = hop ? s->jump_forms[insn->form].near : s->jump_forms[insn->form].far;
+    return draft;
 }
 
-static struct letter letter_for(const struct speller *s, u32 code)
+static void separate(struct page *page)
 {
-    if (code < s->first_call)
-        return (struct letter){ .form = code };
-    if (code < s->first_other)
-        return (struct letter){ s->round->call, .target = code - s->first_call };
-    const struct other_letter *other = interned(&s->others, code - s->first_other)->key;
-    if (kind_of(other->target) == TARGET_ORIGIN)
-        return (struct letter){ other->form, .hop = (i32)id_of(other->target) - LONGEST_HOP };
-    return (struct letter){ other->form, .target = other->target };
+    if (!page->drafts.count || last_of(&page->drafts).form)
+        push(&page->drafts, (struct draft){});
 }
 
-static void separate(struct text *text)
+static void spell_block(const struct speller *s, struct page *page, struct block *block, bool is_fallen_into)
 {
-    if (!text->symbols.count || last_of(&text->symbols) != UNIQUE_SYMBOL)
-        push(&text->symbols, UNIQUE_SYMBOL);
-}
-
-static void spell_block(struct speller *s, struct block *block, bool is_fallen_into)
-{
-    struct text *text = s->text;
     const struct program *prog = s->round->prog;
-    push(&text->passages, (struct passage){ block, text->symbols.count,
-                                            .is_entered_by_long_branches =
-                                                !is_fallen_into && !test_bit(s->has_short_branch, block->id) });
+    push(&page->passages, (struct passage){ block, page->drafts.count, page->drafts.count + block->count,
+                                            .is_entered_by_long_branches = !is_fallen_into });
+    reserve(&page->drafts, page->drafts.count + block->count);
     bool is_reserved = test_bit(s->reserved, block->id);
     for (u32 i = 0; i < block->count; i++) {
         const struct insn *insn = &block->insns[i];
         bool was_reserved = is_reserved;
         is_reserved = stays_reserved(gist_of(prog, insn), is_reserved);
         i32 hop = i + 1 == block->count ? hop_of(s, block, i) : 0;
-        u32 code = is_reserved || was_reserved || !can_move(prog, block, insn) ? UNIQUE_SYMBOL : code_for(s, insn, hop);
-        push(&text->symbols, code);
+        bool is_unique = is_reserved || was_reserved || !can_move(prog, block, insn);
+        page->drafts.at[page->drafts.count++] = is_unique ? (struct draft){} : draft_of(s, insn, hop);
     }
-    last_of(&text->passages).end = text->symbols.count;
 }
 
 /* What the last round did not change, it has searched already. */
@@ -147,7 +149,7 @@ static bool has_fresh_block(const struct round *round, const struct function *fu
     return false;
 }
 
-static void spell_function(struct speller *s, const struct function *function)
+static void spell_function(const struct speller *s, struct page *page, const struct function *function)
 {
     const struct program *prog = s->round->prog;
     u32 index = 0;
@@ -156,110 +158,171 @@ static void spell_function(struct speller *s, const struct function *function)
         index += block->count;
         const struct insn *last = last_insn(block);
         if (is_direct_jump(prog, last) && !reaches_from_anywhere(prog, block, last))
-            set_bit(s->has_short_branch, last->target);
+            set_shared_bit(s->has_short_branch, last->target);
     }
     bool is_fallen_into = true, follows_fresh = false, is_this_fresh = is_fresh(s->round, function->first);
     for_each_block(block, function) {
         bool is_next_fresh = block->next && is_fresh(s->round, block->next);
         bool is_spelled = block->count && !block->is_data && (follows_fresh || is_this_fresh || is_next_fresh);
         if (is_spelled)
-            spell_block(s, block, is_fallen_into);
+            spell_block(s, page, block, is_fallen_into);
         is_fallen_into = fall_through(prog, block);
         if (!is_fallen_into || !is_spelled || !block->next)
-            separate(s->text);
+            separate(page);
         follows_fresh = is_this_fresh;
         is_this_fresh = is_next_fresh;
     }
 }
 
-static u64 pair_hash(const u32 *pair)
+/* A page starts and ends with a unique draft. */
+static void spell_page(void *context, u32 index)
 {
-    return ((u64)pair[0] << 32 | pair[1]) * 0x9e3779b97f4a7c15;
+    const struct speller *s = context;
+    struct page page = {};
+    separate(&page);
+    for_each_function_in(function, &s->slices.at[index])
+        if (!function->rigid && has_fresh_block(s->round, function))
+            spell_function(s, &page, function);
+    s->pages[index] = page;
 }
 
-/* A bit for each position whose letter and the next also occur as a pair elsewhere. Hash collisions only set more. */
-static u64 *find_repeated_pairs(const u32 *codes, u32 count)
+static u64 draft_hash(const struct speller *s, struct draft draft)
 {
-    int shift = __builtin_clzll((u64)count * 8);
-    u64 *sightings = new_bitset((u64)2 << (64 - shift)), *pairs = new_bitset(count); /* Two bits each: once, twice. */
+    return (u64)form_hash(s->round->prog, draft.form) << 32 | draft.target;
+}
 
-    /* With no branch in these loops, many cache misses are under way at once. */
-    for (u32 i = 0; i + 1 < count; i++) {
-        u64 bit = pair_hash(codes + i) >> shift << 1, *word = &sightings[bit / 64];
-        u64 once = (u64)((codes[i] != UNIQUE_SYMBOL) & (codes[i + 1] != UNIQUE_SYMBOL)) << bit % 64;
+/* The first of the two bits for a draft and the next. Collisions only keep more letters. */
+static u64 sighting_bit(const struct speller *s, const struct draft *pair)
+{
+    constexpr u64 ODD = 0x9e3779b97f4a7c15;
+    u64 first = draft_hash(s, pair[0]) * ODD;
+    return ((first ^ first >> 29) + draft_hash(s, pair[1])) * ODD >> s->shift << 1;
+}
+
+static bool is_pair(const struct draft *pair)
+{
+    return (pair[0].form != 0) & (pair[1].form != 0);
+}
+
+/* With no branch in this loop, many cache misses are under way at once. */
+static void sight_pairs(const struct speller *s, const struct page *page)
+{
+    for (const struct draft *pair = page->drafts.at; pair < &last_of(&page->drafts); pair++) {
+        u64 bit = sighting_bit(s, pair), *word = &s->sightings[bit / 64], once = (u64)is_pair(pair) << bit % 64;
         *word |= once | (*word & once) << 1;
     }
-    for (u32 i = 0; i + 1 < count; i++) {
-        bool is_pair = (codes[i] != UNIQUE_SYMBOL) & (codes[i + 1] != UNIQUE_SYMBOL);
-        pairs[i / 64] |= (u64)(is_pair & test_bit(sightings, (pair_hash(codes + i) >> shift << 1) + 1)) << i % 64;
-    }
-    free(sightings);
-    return pairs;
 }
 
-static bool stands_alone(const struct speller *s, u32 code)
+static bool stands_alone(const struct speller *s, struct draft draft)
 {
-    struct gist gist = s->round->prog->gists.at[code == UNIQUE_SYMBOL ? 0 : letter_for(s, code).form];
-    return gist.size > s->round->call_size || gist.kind == INSN_RETURN;
+    struct gist gist = s->round->prog->gists.at[draft.form];
+    return (gist.size > s->round->call_size) | (gist.kind == INSN_RETURN);
 }
 
 /* A letter that has no pair of neighbours in common with another is in no repeat worth having. Many are like that, so
- * dropping them makes the tree far smaller. */
-static void drop_lone_letters(struct speller *s, struct text *text)
+ * making them unique makes the tree far smaller. */
+static void drop_lone_letters(void *context, u32 index)
 {
-    u32 count = text->symbols.count, *codes = text->symbols.at, kept = 0, kept_passages = 0;
-    u64 *pairs = find_repeated_pairs(codes, count);
-    const struct passage *passage = text->passages.at, *end = passage + text->passages.count;
-    bool has_letters = false;
-    text->has_position = new_bitset(count);
-    for (u32 i = 0; i < count; i++) {
-        bool is_kept = test_bit(pairs, i) || (i && test_bit(pairs, i - 1)) || stands_alone(s, codes[i]);
-        has_letters |= is_kept;
-        if (is_kept || !kept || codes[kept - 1] != UNIQUE_SYMBOL) {
-            set_bit(text->has_position, i);
-            codes[kept++] = is_kept ? codes[i] : UNIQUE_SYMBOL;
-        }
-        if (passage < end && passage->end == i + 1) {
-            text->passages.at[kept_passages] = *passage++;
-            text->passages.at[kept_passages].end = kept;
-            kept_passages += has_letters;
-            has_letters = false;
-        }
+    const struct speller *s = context;
+    const struct page *page = &s->pages[index];
+    bool ends_repeat = false;
+    for (struct draft *draft = page->drafts.at; draft < &last_of(&page->drafts); draft++) {
+        bool starts_repeat = is_pair(draft) & test_bit(s->sightings, sighting_bit(s, draft) + 1);
+        draft->form *= starts_repeat | ends_repeat | stands_alone(s, *draft);
+        ends_repeat = starts_repeat;
     }
-    text->symbols.count = kept;
-    text->passages.count = kept_passages;
-    free(pairs);
 }
 
-static void number_letters(struct speller *s, struct text *text)
+static u32 *symbol_slot(struct speller *s, struct draft draft)
 {
-    u32_vec codes = {};
-    extend(&s->symbols, s->first_other + s->others.entries.count + 1);
-    for_each(symbol, &text->symbols) {
-        if (*symbol == UNIQUE_SYMBOL)
-            continue;
-        u32 *known = &s->symbols.at[*symbol];
-        if (!*known) {
-            push(&codes, *symbol);
-            *known = codes.count;
+    if (!draft.target)
+        return &s->by_form[draft.form];
+    if (draft.form == s->round->call && kind_of(draft.target) == TARGET_BLOCK)
+        return &s->by_callee[draft.target];
+    u32 id = intern(&s->others, &draft, sizeof draft);
+    extend(&s->by_other, id);
+    return &s->by_other.at[id - 1];
+}
+
+static u32 symbol_for(struct speller *s, struct draft draft)
+{
+    u32 *slot = symbol_slot(s, draft);
+    if (!*slot) {
+        bool is_hop = kind_of(draft.target) == TARGET_ORIGIN;
+        push(&s->text->letters,
+             (struct letter){ draft.form, is_hop ? 0 : draft.target, is_hop ? (i32)id_of(draft.target) - LONGEST_HOP : 0 });
+        *slot = s->text->letters.count;
+    }
+    return *slot - 1;
+}
+
+/* A row of unique drafts gets one position, and a passage that has nothing else is left out. */
+static void add_page(struct speller *s, const struct page *page)
+{
+    struct text *text = s->text;
+    struct passage *passage = page->passages.at, *end = passage + page->passages.count;
+    bool has_letters = false, follows_letter = !text->symbols.count;
+    for (u32 i = 0; i < page->drafts.count; i++) {
+        struct draft draft = page->drafts.at[i];
+        has_letters |= draft.form;
+        if (draft.form || follows_letter) {
+            u32 symbol = draft.form ? symbol_for(s, draft) : UNIQUE_SYMBOL;
+            set_bit(text->has_position, page->first + i);
+            push(&text->symbols, symbol);
         }
-        *symbol = *known - 1;
+        follows_letter = draft.form;
+        if (passage == end || passage->end != i + 1)
+            continue;
+        if (has_letters)
+            push(&text->passages,
+                 (struct passage){ passage->block, page->first + passage->spelled, text->symbols.count,
+                                   passage->is_entered_by_long_branches && !test_bit(s->has_short_branch, passage->block->id) });
+        has_letters = false;
+        passage++;
     }
-    for_each(code, &codes) {
-        push(&text->letters, letter_for(s, *code));
-        s->symbols.at[*code] = 0;
-    }
-    free(codes.at);
+}
+
+static void forget_symbols(struct speller *s)
+{
+    for_each(letter, &s->text->letters)
+        if (!letter->target && !letter->hop)
+            s->by_form[letter->form] = 0;
+        else if (kind_of(letter->target) == TARGET_BLOCK)
+            s->by_callee[letter->target] = 0;
+    free_interner(&s->others);
+    s->by_other.count = 0;
 }
 
 void spell_text(struct speller *s, struct text *text)
 {
     s->text = text;
-    s->reserved = s->reserved ? s->reserved : find_reservations(s->round->prog);
-    separate(text);
-    for (const struct function *function = text->first; function != text->last->next; function = function->next)
-        if (!function->rigid && has_fresh_block(s->round, function))
-            spell_function(s, function);
-    drop_lone_letters(s, text);
-    number_letters(s, text);
+    s->slices = find_slices(s->round->prog, text->first, text->last->next);
+    s->pages = allocate(s->slices.count, sizeof *s->pages);
+    parallel_for(s->slices.count, spell_page, s);
+
+    struct page *end = s->pages + s->slices.count;
+    u32 count = 0, passages = 0;
+    for (struct page *page = s->pages; page < end; page++) {
+        page->first = count;
+        count += page->drafts.count;
+        passages += page->passages.count;
+    }
+    s->shift = __builtin_clzll((u64)count * 4);
+    s->sightings = new_bitset((u64)2 << (64 - s->shift));
+    for (const struct page *page = s->pages; page < end; page++)
+        sight_pairs(s, page);
+    parallel_for(s->slices.count, drop_lone_letters, s);
+    free(s->sightings);
+
+    text->has_position = new_bitset(count);
+    reserve(&text->symbols, count);
+    reserve(&text->passages, passages);
+    for (struct page *page = s->pages; page < end; page++) {
+        add_page(s, page);
+        free(page->drafts.at);
+        free(page->passages.at);
+    }
+    forget_symbols(s);
+    free(s->pages);
+    free(s->slices.at);
 }

@@ -11,6 +11,7 @@
 #include "analysis/graph.h"
 #include "analysis/reachable.h"
 #include "arch.h"
+#include "ir/slices.h"
 #include "ir/unwind.h"
 #include "passes/prune/prune.h"
 #include "support/bitset.h"
@@ -30,6 +31,7 @@ struct inliner {
     struct program *prog;
     struct callee *callees; /* By function. */
     u32 *copies;            /* By block. */
+    u64 *is_in_callee;      /* By block. */
     u32 call, jump, entry_row;
 };
 
@@ -109,6 +111,8 @@ static void consider(struct inliner *in, const struct function *function)
     callee.jump_growth -= size_of(in, in->jump);
     callee.gain = (i64)function_size(prog, function) + UNWIND_BYTES;
     in->callees[function->id] = callee;
+    for_each_block(block, function)
+        set_bit(in->is_in_callee, block->id);
 }
 
 static i64 growth_at(const struct inliner *in, const struct callee *callee, const struct insn *site)
@@ -137,22 +141,31 @@ static void note_other_use(struct inliner *in, const struct function *user, targ
         in->callees[block->function->id].must_stay = true;
 }
 
-static void count_uses(struct inliner *in)
+static bool concerns_callee(const void *context, const struct block *block)
+{
+    const struct inliner *in = context;
+    for_each_insn(insn, block)
+        if (test_bit(in->is_in_callee, id_holding(in->prog, insn->target)))
+            return true;
+    return test_bit(in->is_in_callee, block->id);
+}
+
+static void count_uses(struct inliner *in, const block_vec *blocks)
 {
     const struct program *prog = in->prog;
-    for_each_function(function, prog) {
+    for_each_function(function, prog)
         if (function->falls_through)
             note_other_use(in, function, function->next->first->id);
-        for_each_block(block, function) {
-            if (block->escapes || is_root(function))
-                note_other_use(in, nullptr, block->id);
-            for_each_insn(insn, block) {
-                struct callee *callee = callee_at(in, function, insn);
-                if (callee)
-                    callee->gain -= growth_at(in, callee, insn);
-                else if (insn->target)
-                    note_other_use(in, function, insn->target);
-            }
+    for_each(block, blocks) {
+        const struct function *function = (*block)->function;
+        if ((*block)->escapes || is_root(function))
+            note_other_use(in, nullptr, (*block)->id);
+        for_each_insn(insn, *block) {
+            struct callee *callee = callee_at(in, function, insn);
+            if (callee)
+                callee->gain -= growth_at(in, callee, insn);
+            else if (insn->target)
+                note_other_use(in, function, insn->target);
         }
     }
     for_each(table, &prog->tables)
@@ -225,16 +238,20 @@ bool inline_functions(struct pass_run *run)
                           prog,
                           allocate(prog->function_count, sizeof *in.callees),
                           allocate(prog->blocks.count, sizeof *in.copies),
+new_bitset(prog->blocks.count),
                           prog->arch->make(prog, INSN_CALL),
                           prog->arch->make(prog, INSN_JUMP),
                           entry_row(prog) };
     u64 changes = run->tally->changes;
     for_each_function(function, prog)
         consider(&in, function);
-    count_uses(&in);
-    for_each_function(function, prog)
-        for_each_block(block, function)
-            block = inline_first_site(&in, block);
+    block_vec blocks = blocks_where(prog, concerns_callee, &in);
+    count_uses(&in, &blocks);
+    for_each(first, &blocks)
+        for (struct block *block = *first, *end = block->next; block != end;)
+            block = inline_first_site(&in, block)->next;
+    free(blocks.at);
+    free(in.is_in_callee);
     free(in.callees);
     free(in.copies);
     return changes != run->tally->changes;

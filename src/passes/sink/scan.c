@@ -35,7 +35,8 @@ u32 end_key(struct scanner *scanner, const struct end *end, unsigned bytes)
         if (i == 0 || !may_share(scanner, &end->block->insns[--i]))
             return 0;
         const struct insn *insn = &end->block->insns[i];
-        key = ((key * 31 + shape_of(scanner, insn->form)) * 1000003 + insn->target) * 8191 + insn->row;
+        key = (key * 31 + form_hash(scanner->prog, shape_of(scanner, insn->form))) * 1000003 + insn->target;
+        key = key * 8191 + row_hash(scanner->prog, insn->row);
     }
     return key ? key : 1;
 }
