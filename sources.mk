@@ -277,6 +277,7 @@ libpleat_a_SOURCES = \
     src/passes/outline/positions.c \
     src/passes/outline/prefixes.c \
     src/passes/outline/queue.c \
+    src/passes/outline/repeats.c \
     src/passes/outline/rewrite.c \
     src/passes/outline/scales.h \
     src/passes/outline/schedule.c \

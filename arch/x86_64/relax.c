@@ -33,7 +33,8 @@ static bool may_be_slower(const struct block *block)
     return block->heat < 2;
 }
 
-static u32 shorter_form(const struct relaxer *r, struct memory *m, const struct block *block, const struct insn *insn, regset live)
+static u32 shorter_form(const struct relaxer *r, struct memory *m, const struct block *block, const struct insn *insn,
+                        regset live)
 {
     struct program *prog = r->run->prog;
     u8 most = r->run->is_last ? SHORTEN_LAST : SHORTEN_SLOWER, allowed = may_be_slower(block) ? most : SHORTEN_FREELY;

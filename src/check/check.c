@@ -1,6 +1,7 @@
 #include "check/checker.h"
 #include "support/bitset.h"
 #include "support/diag.h"
+#include "support/parallel.h"
 
 void fault(const struct checker *c, u64 address, const char *what)
 {
@@ -33,6 +34,19 @@ u64 intended_address(const struct checker *c, target to, u64 from)
     return address_of(c->prog, to);
 }
 
+enum part { CODE, UNWINDING, DATA, PART_TOTAL };
+
+static void check_part(void *checker, u32 part)
+{
+    struct checker c = *(const struct checker *)checker;
+    if (part == CODE)
+        check_code(&c);
+    else if (part == UNWINDING)
+        check_unwinding(&c);
+    else
+        check_data(&c);
+}
+
 void check_output(const struct program *prog, int descriptor)
 {
     struct checker c = { prog, .written.arch = prog->arch, .is_placed = find_placed_blocks(prog) };
@@ -41,9 +55,7 @@ void check_output(const struct program *prog, int descriptor)
     read_elf(&c.written.elf, descriptor);
     init_program(&c.written);
     check_segments(&c);
-    check_data(&c);
-    check_code(&c);
-    check_unwinding(&c);
+    parallel_for(PART_TOTAL, check_part, &c);
     blame_ourselves(false);
 
     elf_end(c.written.elf.handle);

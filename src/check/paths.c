@@ -354,8 +354,13 @@ void check_same_paths(struct snapshot *before, const char *step)
         return;
     struct program *prog = before->prog;
     struct snapshot *after = take_snapshot(prog, before->sharing);
-    struct walker w = { prog, before, after, step, allocate(before->block_count, sizeof *w.partners),
-                        find_table_places(prog), .roots = new_bitset(prog->blocks.count) };
+    struct walker w = { prog,
+                        before,
+                        after,
+                        step,
+                        allocate(before->block_count, sizeof *w.partners),
+                        find_table_places(prog),
+                        .roots = new_bitset(prog->blocks.count) };
     for_each_slice(prog, find_roots, &w);
     walk_all(&w);
     free(w.roots);

@@ -110,7 +110,7 @@ static u32 add_block(const struct snapshot *s, const struct block *block, u32 in
 
 struct recorder {
     struct snapshot *snapshot;
-    u32 *firsts; /* By slice: where its steps go. */
+    u32 *firsts;    /* By slice: where its steps go. */
     u64 *passes_on; /* By block: its first step is a goto. */
 };
 

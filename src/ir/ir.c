@@ -52,8 +52,14 @@ static u32 intern_key(struct program *prog, const struct form_key *key)
 
     u32 next = begin_adding(&prog->form_ids, widen_forms, prog);
     prog->forms.at[next] = form;
-    prog->gists.at[next] = (struct gist){ form.size, form.kind, form.field, form.flags, is_terminator(&form),
-                                          is_call(&form), may_throw(prog, &form), has_reg(form.writes, prog->arch->stack_pointer) };
+    prog->gists.at[next] = (struct gist){ form.size,
+                                          form.kind,
+                                          form.field,
+                                          form.flags,
+                                          is_terminator(&form),
+                                          is_call(&form),
+                                          may_throw(prog, &form),
+                                          has_reg(form.writes, prog->arch->stack_pointer) };
     prog->form_hashes.at[next] = hash_bytes(key, key_size);
     id = intern(&prog->form_ids, key, key_size);
     prog->forms.count = prog->gists.count = prog->form_hashes.count = prog->form_ids.entries.count + 1;

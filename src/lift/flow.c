@@ -31,8 +31,7 @@ static void add_entry(struct flow *f, u32 insn)
 static bool goes_on(const struct lifter *l, const struct piece *piece, u32 insn)
 {
     struct gist gist = gist_at(l, insn);
-    if (gist.is_terminator || gist.kind == INSN_INVALID || gist.kind == INSN_DATA ||
-        has_mark(l, insn, MARK_DEAD_END))
+    if (gist.is_terminator || gist.kind == INSN_INVALID || gist.kind == INSN_DATA || has_mark(l, insn, MARK_DEAD_END))
         return false;
     if (gist.kind == INSN_TRAP && insn >= piece->declared_end)
         return false;

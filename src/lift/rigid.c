@@ -29,8 +29,7 @@ static bool switches_stacks(struct lifter *l, u32 insn)
     const struct arch *arch = l->prog->arch;
     const struct form *form = form_at(l, insn);
     regset frame = reg_bit(arch->stack_pointer) | reg_bit(arch->semantics->frame_pointer);
-    if (form->kind != INSN_PLAIN || form->flags & FORM_UNKNOWN ||
-        any_reg(form->reads & frame))
+    if (form->kind != INSN_PLAIN || form->flags & FORM_UNKNOWN || any_reg(form->reads & frame))
         return false;
     const struct row *row = l->insns.at[insn].row ? row_of(l->prog, l->insns.at[insn].row) : nullptr;
     u8 finder = row && !row->cfa_expression ? arch->column_register(row->cfa_column) : NO_REG;

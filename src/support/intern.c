@@ -28,7 +28,7 @@ static struct intern_slot slot_for(const void *key, size_t size)
 {
     bool is_short = size <= sizeof(u64);
     struct intern_slot slot = { .hash = hash_bytes(key, size) >> SIZE_BITS | (is_short ? size : LONG_KEY)
-                                                                                       << (32 - SIZE_BITS) };
+                                                                                 << (32 - SIZE_BITS) };
     if (size == sizeof(u64))
         memcpy(&slot.short_key, key, sizeof(u64));
     else if (is_short)
@@ -39,7 +39,8 @@ static struct intern_slot slot_for(const void *key, size_t size)
 }
 
 /* Returns the key's id and its slot, or 0 and the empty slot where it belongs. */
-static inline u32 probe(const struct interner *table, struct intern_slot wanted, size_t size, struct intern_slot **place)
+static inline u32 probe(const struct interner *table, struct intern_slot wanted, size_t size,
+                        struct intern_slot **place)
 {
     for (u32 i = wanted.hash;; i++) {
         struct intern_slot *slot = *place = &table->slots[i & (table->slot_count - 1)];

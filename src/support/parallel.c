@@ -24,8 +24,8 @@ static struct pool {
     pthread_cond_t has_changed;
     struct batch *newest;
     unsigned allowed, started, numbered;
-    unsigned busy;    /* Threads that are not waiting in this file. */
-    unsigned pausing; /* Those that wait to run alone. */
+    unsigned busy;       /* Threads that are not waiting in this file. */
+    unsigned pausing;    /* Those that wait to run alone. */
     unsigned unfinished; /* Batches. */
     vec(void *) retired;
 } pool = { PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .allowed = 1, .started = 1, .busy = 1 };
@@ -34,7 +34,8 @@ static thread_local unsigned own_number;
 
 void set_thread_count(unsigned count)
 {
-    pool = (struct pool){ PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .allowed = MIN(count, MOST_THREADS), .started = 1, .busy = 1 };
+    pool = (struct pool){ PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, .allowed = MIN(count, MOST_THREADS),
+                          .started = 1, .busy = 1 };
 }
 
 unsigned thread_count()

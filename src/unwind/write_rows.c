@@ -112,12 +112,16 @@ void write_row_change(struct buffer *out, const struct program *prog, struct cfi
 
 void write_kept_registers(struct buffer *out, const struct program *prog)
 {
-    regset left = prog->arch->presumed_lost;
-    for (u32 id = 1; id <= prog->rows.entries.count && any_reg(left); id++) {
+    regset kept = NO_REGS;
+    u32 columns[MAX_REGS];
+    for (u32 id = 1; id <= prog->rows.entries.count && any_reg(prog->arch->presumed_lost); id++) {
         struct rule rule = rule_of(row_of(prog, id), row_of(prog, id)->return_column);
         unsigned reg = rule.kind == RULE_REGISTER ? prog->arch->column_register(rule.value) : NO_REG;
-        if (has_reg(left, reg))
-            write_op(out, DW_CFA_same_value, rule.value);
-        left &= ~reg_bit(reg);
+        if (has_reg(prog->arch->presumed_lost, reg)) {
+            kept |= reg_bit(reg);
+            columns[reg] = rule.value;
+        }
     }
+    for_each_reg(reg, kept)
+        write_op(out, DW_CFA_same_value, columns[reg]);
 }

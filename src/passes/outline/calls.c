@@ -247,7 +247,6 @@ static void weigh_best_length(struct scales *s, u32 shortest)
         weigh_calls(s, best, best_kind);
 }
 
-/* Shorter prefixes than `shortest` are the parent node's business. */
 void weigh_called_bodies(struct scales *s, u32 shortest)
 {
     s->occurrences.count = 0;

@@ -9,8 +9,8 @@
  *         bl  g                            mov w1, #3
  *         ...                          g:  ...
  *
- * Each round spells the code as a string (text.c) and builds its suffix tree, whose nodes are the repeats. It takes
- * them best first (queue.c), weighing each when its turn comes (weigh.c) by what holds at its occurrences
+ * Each round spells the code as a string (text.c) and builds its suffix tree, whose nodes are the repeats (repeats.c).
+ * It takes them best first (queue.c), weighing each when its turn comes (weigh.c) by what holds at its occurrences
  * (positions.c). What it makes (rewrite.c) is ordinary code, in which the next round finds more. */
 #include "passes/outline/outline.h"
 
@@ -66,9 +66,7 @@ static struct round begin_round(struct pass_run *run)
                            .call = prog->arch->make(prog, INSN_CALL),
                            .jump = prog->arch->make(prog, INSN_JUMP),
                            .ret = prog->arch->make(prog, INSN_RETURN),
-                           .entry_row = entry_row(prog),
-                           .rebase_ids = allocate(1, sizeof(struct interner)),
-                           .rebased = allocate(1, sizeof(u32_vec)) };
+                           .entry_row = entry_row(prog) };
     measure_frame(&round);
     round.call_size = prog->forms.at[round.call].size;
     round.jump_size = prog->forms.at[round.jump].size;
@@ -128,10 +126,6 @@ static void end_round(struct round *round)
     free(round->has_feeder);
     free(round->references);
     free(round->red_zone);
-    free_interner(round->rebase_ids);
-    free(round->rebase_ids);
-    free(round->rebased->at);
-    free(round->rebased);
 }
 
 /* Returns about how many bytes it saved. */

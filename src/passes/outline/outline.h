@@ -53,8 +53,6 @@ struct round {
     u8 *references;
     struct speller *speller;
     vec(struct text) texts;
-    struct interner *rebase_ids; /* See rebased_form(). */
-    u32_vec *rebased;
     regset link_writes;                               /* What a body's frame saves and restores. */
     u32 call, jump, ret, entry_row;                   /* Forms, and a row. */
     u32 call_size, jump_size, return_size, link_size; /* The last is for saving the link register and restoring it. */
@@ -72,6 +70,16 @@ struct passage {
     bool is_entered_by_long_branches;
 };
 
+/* A node of the suffix tree, cut to what a body could hold. */
+struct repeat {
+    u32 first_leaf, leaf_count;
+    u8 length;
+    u8 shortest; /* A shorter prefix occurs more often, and is another repeat's business. */
+    u8 callable; /* How many of its letters could be in a body that is called. */
+};
+
+typedef vec(struct repeat) repeat_vec;
+
 enum { RANK_COUNT = 256 };
 
 /* The code of one zone: functions of one section, all within reach of each other. */
@@ -83,8 +91,8 @@ struct text {
     vec(struct passage) passages;
     u64 *has_position; /* By what was spelled. */
 
-    u32 *leaves;                    /* Of the suffix tree. */
-    vec(struct suffix_node) *ranks; /* The repeats that wait for their turn. Null if there are none. */
+    u32 *leaves;       /* Of the suffix tree. */
+    repeat_vec *ranks; /* The repeats that wait for their turn. Null if there are none. */
 
     struct position *positions;
     u64 *taken; /* By position: outlined already, or no letter. */
@@ -129,6 +137,11 @@ static inline const struct form *letter_form(const struct text *text, u32 positi
     return &text->round->prog->forms.at[letter_at(text, position)->form];
 }
 
+static inline bool starts_prologue(const struct text *text, u32 position)
+{
+    return text->round->prog->arch->call_depth && letter_form(text, position)->step < 0;
+}
+
 static inline bool is_direct_jump(const struct program *prog, const struct insn *insn)
 {
     return insn && gist_of(prog, insn).kind == INSN_JUMP && kind_of(insn->target) == TARGET_BLOCK;
@@ -140,7 +153,7 @@ static inline bool is_direct_jump(const struct program *prog, const struct insn 
 int stack_shift(const struct arch *arch, enum body_kind kind);
 
 /* The form that does the same when the stack pointer is `shift` lower, or 0. */
-u32 rebased_form(const struct round *round, u32 form, int shift);
+u32 rebased_form(struct program *prog, u32 form, int shift);
 
 /* Whether an instruction can be part of a shared prologue, and whether its row says how deep the frame is by now. */
 bool fits_prologue(const struct arch *arch, const struct form *form);
@@ -156,14 +169,23 @@ void free_speller(struct speller *speller);
 void count_references(struct round *round);
 void describe_positions(struct text *text);
 
-/* queue.c */
+/* repeats.c */
 void find_repeats(struct text *text);
+
+/* Going by the share of its bytes that a choice saves, not by their number, keeps short and common repeats from
+ * breaking up long ones. */
+static inline u32 rank_of(float benefit, u32 size, u32 occurrences)
+{
+    return (u32)MIN(RANK_COUNT * benefit / ((float)size * (float)occurrences), RANK_COUNT - 1);
+}
+
+/* queue.c */
 void outline_repeats(struct text *text);
 
 /* weigh.c: the best way to outline the repeat at those of its occurrences that are still free. */
 struct scales *new_scales(const struct text *text);
 void free_scales(struct scales *scales);
-const struct choice *weigh_repeat(struct scales *scales, const struct suffix_node *node);
+const struct choice *weigh_repeat(struct scales *scales, const struct repeat *repeat);
 
 /* rewrite.c */
 void outline_choice(struct text *text, const struct choice *choice);

@@ -1,25 +1,24 @@
 /* Measures each prefix of a repeat: what holds for it at every occurrence. */
 #include "passes/outline/scales.h"
 
-/* A system call may come back on another stack, or after a child has used this one. */
-static bool can_be_called(const struct program *prog, const struct letter *letter, const struct form *form)
+enum { CANNOT_REACH = UINT8_MAX };
+
+static u8 growth_in(struct program *prog, u32 form, enum body_kind kind)
 {
-    const struct arch *arch = prog->arch;
-    const struct block *callee = is_call(form) ? target_block(prog, letter->target) : nullptr;
-    regset used = form->reads | (is_call(form) ? NO_REGS : form->writes);
-    return !has_reg(used, arch->link_register) && !has_reg(form->writes, arch->stack_pointer) &&
-           (letter->hop || !ends_block(form)) && !(is_call(form) && (form->flags & FORM_CONDITIONAL)) &&
-           !(arch->call_depth && (form->flags & FORM_SYSCALL)) && !(callee && callee->function->frame_size);
+    u32 rebased = rebased_form(prog, form, stack_shift(prog->arch, kind));
+    return rebased ? MAX(prog->gists.at[rebased].size - prog->gists.at[form].size, 0) : CANNOT_REACH;
 }
 
-/* Returns false if the letter cannot reach its site's frame from a body. */
-static bool add_growth(const struct scales *s, u32 form, enum body_kind kind, u16 *growth)
+static struct growth growth_at(const struct scales *s, u32 position)
 {
-    const struct program *prog = s->round->prog;
-    u32 rebased = rebased_form(s->round, form, stack_shift(prog->arch, kind));
-    if (rebased && prog->forms.at[rebased].size > prog->forms.at[form].size)
-        *growth += prog->forms.at[rebased].size - prog->forms.at[form].size;
-    return rebased;
+    struct growth *growth = &s->growths[s->text->symbols.at[position]];
+    u32 form = letter_at(s->text, position)->form;
+    if (!growth->is_known)
+        *growth =
+            (struct growth){ growth_in(s->round->prog, form, BODY_PLAIN),
+                             s->round->stack_arguments ? growth_in(s->round->prog, form, BODY_FRAMED) : CANNOT_REACH,
+                             true };
+    return *growth;
 }
 
 static void follow_hops(struct scales *s)
@@ -46,15 +45,15 @@ static void follow_hops(struct scales *s)
     }
 }
 
-void measure_prefixes(struct scales *s)
+void measure_prefixes(struct scales *s, u32 callable)
 {
     struct program *prog = s->round->prog;
     const struct arch *arch = prog->arch;
     s->prefixes[0] = (struct prefix){ .can_rebase = s->round->stack_arguments };
-    s->callable = s->depth;
     for (u32 i = 0; i < s->depth; i++)
         __builtin_prefetch(letter_form(s->text, s->model + i));
-    s->is_prologue = arch->call_depth && letter_form(s->text, s->model)->step < 0;
+    s->is_prologue = starts_prologue(s->text, s->model);
+    s->callable = s->is_prologue ? s->depth : MIN(s->depth, callable);
     for (u32 i = 0; i < s->depth; i++) {
         const struct letter *letter = letter_at(s->text, s->model + i);
         const struct form *form = &prog->forms.at[letter->form];
@@ -69,19 +68,21 @@ void measure_prefixes(struct scales *s)
             has_reg(form->reads, arch->stack_pointer) && !is_call(form) && form->kind != INSN_RETURN && !form->step;
         p->names_stack |= form->kind != INSN_PLAIN && (form->flags & FORM_LOADS) && !form->field && arch->call_depth;
         p->depth -= form->base == arch->stack_pointer ? form->step : 0;
-        if (s->is_prologue ? !fits_prologue(arch, form) || any_reg(p->uses & arch->temporaries)
-                           : !can_be_called(prog, letter, form))
+        if (s->is_prologue && (!fits_prologue(arch, form) || any_reg(p->uses & arch->temporaries)))
             s->callable = MIN(s->callable, i);
         if (i >= s->callable || s->is_prologue)
             continue;
 
         /* The frame puts back what it saved, which the body must therefore leave alone. */
-        if (any_reg(s->round->link_writes) &&
+        if (p->can_rebase && any_reg(s->round->link_writes) &&
             any_reg(may_write(s->round->liveness, s->text->positions[s->model + i].insn) & s->round->link_writes))
             p->can_rebase = false;
-        if (!add_growth(s, letter->form, BODY_PLAIN, &p->growth))
-            s->callable = i;
-        p->can_rebase = p->can_rebase && add_growth(s, letter->form, BODY_FRAMED, &p->framed_growth);
+        struct growth growth =
+            has_reg(form->reads, arch->stack_pointer) ? growth_at(s, s->model + i) : (struct growth){};
+        s->callable = growth.plain == CANNOT_REACH ? i : s->callable;
+        p->can_rebase &= growth.framed != CANNOT_REACH;
+        p->growth += growth.plain;
+        p->framed_growth += growth.framed;
     }
     follow_hops(s);
 }

@@ -33,12 +33,12 @@ static u32 emit_body(struct emitter *out, const struct text *text, const struct 
         u32 form = letter->form;
         out->model.origin = text->positions[start + i].insn->origin;
         if (i + 1 < choice->length || !is_call(&prog->forms.at[form]) || choice->keeps_last_call) {
-            form = rebased_form(round, form, stack_shift(arch, choice->kind));
+            form = rebased_form(prog, form, stack_shift(arch, choice->kind));
         } else {
             if (is_framed)
                 arch->restore_link(out, ON_STACK);
             out->model.row = round->entry_row;
-            form = arch->call_as_jump(prog, rebased_form(round, form, stack_shift(arch, BODY_THUNK)));
+            form = arch->call_as_jump(prog, rebased_form(prog, form, stack_shift(arch, BODY_THUNK)));
             is_framed = returns = false;
         }
         emit(out, form, letter->target);

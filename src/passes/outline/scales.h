@@ -20,6 +20,12 @@ struct prefix {
     bool may_fault, can_rebase, names_stack;
 };
 
+/* Bytes that a letter takes more in a body, since it reaches its site's frame from there. */
+struct growth {
+    u8 plain, framed;
+    bool is_known;
+};
+
 struct occurrence {
     u32 start;
     u32 length; /* How much of the repeat could be a call here. */
@@ -36,6 +42,7 @@ struct scales {
     struct prefix prefixes[LONGEST_REPEAT + 1];
     vec(struct occurrence) occurrences;
     u32_vec starts;
+    struct growth *growths; /* By symbol. */
     struct choice best, trial;
 };
 
@@ -57,7 +64,7 @@ static inline bool is_foreign_label(const struct scales *s, const struct positio
 }
 
 /* prefixes.c */
-void measure_prefixes(struct scales *s);
+void measure_prefixes(struct scales *s, u32 callable);
 
 /* trials.c: a trial gathers the sites that pay, and replaces the best choice so far if it beats that. */
 void begin_trial(struct scales *s, u32 length, enum body_kind kind);

@@ -19,17 +19,10 @@ int stack_shift(const struct arch *arch, enum body_kind kind)
     return arch->call_depth + (kind == BODY_FRAMED ? arch->link_frame_size : 0);
 }
 
-u32 rebased_form(const struct round *round, u32 form, int shift)
+u32 rebased_form(struct program *prog, u32 form, int shift)
 {
-    struct program *prog = round->prog;
-    if (!shift || !has_reg(prog->forms.at[form].reads, prog->arch->stack_pointer))
-        return form;
-    u32 id = intern(round->rebase_ids, (u32[]){ form, shift }, 2 * sizeof(u32));
-    if (id > round->rebased->count) {
-        u32 rebased = prog->arch->rebase_stack(prog, form, shift);
-        push(round->rebased, rebased);
-    }
-    return round->rebased->at[id - 1];
+    bool is_same = !shift || !has_reg(prog->forms.at[form].reads, prog->arch->stack_pointer);
+    return is_same ? form : prog->arch->rebase_stack(prog, form, shift);
 }
 
 bool fits_prologue(const struct arch *arch, const struct form *form)

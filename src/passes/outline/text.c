@@ -44,10 +44,8 @@ struct speller *new_speller(struct round *round)
 {
     struct program *prog = round->prog;
     struct speller *s = allocate(1, sizeof *s);
-    *s = (struct speller){ round,
-                           prog->arch->resize_jump ? find_jump_forms(prog) : nullptr,
-                           allocate(prog->blocks.count, sizeof(u32)),
-                           find_reservations(prog),
+    *s = (struct speller){ round, prog->arch->resize_jump ? find_jump_forms(prog) : nullptr,
+                           allocate(prog->blocks.count, sizeof(u32)), find_reservations(prog),
                            .has_short_branch = new_bitset(prog->blocks.count) };
     s->by_form = allocate(prog->forms.count, sizeof *s->by_form);
     s->by_callee = allocate(prog->blocks.count, sizeof *s->by_callee);
@@ -199,16 +197,17 @@ static u64 sighting_bit(const struct speller *s, const struct draft *pair)
     return ((first ^ first >> 29) + draft_hash(s, pair[1])) * ODD >> s->shift << 1;
 }
 
-static bool is_pair(const struct draft *pair)
+/* At -Os, no body goes on after a call. */
+static bool is_pair(const struct speller *s, const struct draft *pair)
 {
-    return (pair[0].form != 0) & (pair[1].form != 0);
+    return (pair[0].form != 0) & (pair[1].form != 0) & (s->round->run->smallest | (pair[0].form != s->round->call));
 }
 
 /* With no branch in this loop, many cache misses are under way at once. */
 static void sight_pairs(const struct speller *s, const struct page *page)
 {
     for (const struct draft *pair = page->drafts.at; pair < &last_of(&page->drafts); pair++) {
-        u64 bit = sighting_bit(s, pair), *word = &s->sightings[bit / 64], once = (u64)is_pair(pair) << bit % 64;
+        u64 bit = sighting_bit(s, pair), *word = &s->sightings[bit / 64], once = (u64)is_pair(s, pair) << bit % 64;
         *word |= once | (*word & once) << 1;
     }
 }
@@ -227,7 +226,7 @@ static void drop_lone_letters(void *context, u32 index)
     const struct page *page = &s->pages[index];
     bool ends_repeat = false;
     for (struct draft *draft = page->drafts.at; draft < &last_of(&page->drafts); draft++) {
-        bool starts_repeat = is_pair(draft) & test_bit(s->sightings, sighting_bit(s, draft) + 1);
+        bool starts_repeat = is_pair(s, draft) & test_bit(s->sightings, sighting_bit(s, draft) + 1);
         draft->form *= starts_repeat | ends_repeat | stands_alone(s, *draft);
         ends_repeat = starts_repeat;
     }
@@ -249,8 +248,8 @@ static u32 symbol_for(struct speller *s, struct draft draft)
     u32 *slot = symbol_slot(s, draft);
     if (!*slot) {
         bool is_hop = kind_of(draft.target) == TARGET_ORIGIN;
-        push(&s->text->letters,
-             (struct letter){ draft.form, is_hop ? 0 : draft.target, is_hop ? (i32)id_of(draft.target) - LONGEST_HOP : 0 });
+        push(&s->text->letters, (struct letter){ draft.form, is_hop ? 0 : draft.target,
+                                                 is_hop ? (i32)id_of(draft.target) - LONGEST_HOP : 0 });
         *slot = s->text->letters.count;
     }
     return *slot - 1;
@@ -274,9 +273,9 @@ static void add_page(struct speller *s, const struct page *page)
         if (passage == end || passage->end != i + 1)
             continue;
         if (has_letters)
-            push(&text->passages,
-                 (struct passage){ passage->block, page->first + passage->spelled, text->symbols.count,
-                                   passage->is_entered_by_long_branches && !test_bit(s->has_short_branch, passage->block->id) });
+            push(&text->passages, (struct passage){ passage->block, page->first + passage->spelled, text->symbols.count,
+                                                    passage->is_entered_by_long_branches &&
+                                                        !test_bit(s->has_short_branch, passage->block->id) });
         has_letters = false;
         passage++;
     }

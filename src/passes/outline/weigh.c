@@ -8,6 +8,7 @@ struct scales *new_scales(const struct text *text)
     struct scales *s = allocate(1, sizeof *s);
     s->text = text;
     s->round = text->round;
+    s->growths = allocate(text->letters.count, sizeof *s->growths);
     return s;
 }
 
@@ -15,6 +16,7 @@ void free_scales(struct scales *s)
 {
     free(s->occurrences.at);
     free(s->starts.at);
+    free(s->growths);
     free(s->best.sites.at);
     free(s->trial.sites.at);
     free(s);
@@ -31,27 +33,27 @@ static void drop_overlaps(u32_vec *starts, u32 length)
     starts->count = kept;
 }
 
-const struct choice *weigh_repeat(struct scales *s, const struct suffix_node *node)
+const struct choice *weigh_repeat(struct scales *s, const struct repeat *repeat)
 {
     const struct text *text = s->text;
+    const u32 *leaves = text->leaves + repeat->first_leaf;
     s->best.benefit = 0;
     s->starts.count = 0;
-    for (const u32 *leaf = text->leaves + node->first_leaf; leaf < text->leaves + node->first_leaf + node->leaf_count;
-         leaf++)
-        if (free_length(text, *leaf, node->parent_depth + 1) > node->parent_depth)
+    for (const u32 *leaf = leaves; leaf < leaves + repeat->leaf_count; leaf++)
+        if (free_length(text, *leaf, repeat->shortest) == repeat->shortest)
             push(&s->starts, *leaf);
     if (s->starts.count < 2)
         return nullptr;
     sort_numbers(&s->starts);
-    drop_overlaps(&s->starts, node->parent_depth + 1);
-    s->depth = MIN(node->depth, LONGEST_REPEAT);
+    drop_overlaps(&s->starts, repeat->shortest);
+    s->depth = repeat->length;
 
     for (u32 i = 0; i < MIN(s->starts.count, AHEAD); i++)
         prefetch_occurrence(s, s->starts.at[i]);
     s->model = s->starts.at[0];
-    measure_prefixes(s);
-    if (s->callable > node->parent_depth)
-        weigh_called_bodies(s, node->parent_depth + 1);
+    measure_prefixes(s, repeat->callable);
+    if (s->callable >= repeat->shortest)
+        weigh_called_bodies(s, repeat->shortest);
     weigh_tails(s);
     return s->best.benefit > 0 ? &s->best : nullptr;
 }

@@ -238,7 +238,7 @@ bool inline_functions(struct pass_run *run)
                           prog,
                           allocate(prog->function_count, sizeof *in.callees),
                           allocate(prog->blocks.count, sizeof *in.copies),
-new_bitset(prog->blocks.count),
+                          new_bitset(prog->blocks.count),
                           prog->arch->make(prog, INSN_CALL),
                           prog->arch->make(prog, INSN_JUMP),
                           entry_row(prog) };
