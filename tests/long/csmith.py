@@ -9,7 +9,7 @@ from batches import try_batch
 from harness import Job, Trial
 from toolchains import choose
 
-BATCHES, BATCH = 400, 6  # About one program in eight runs too long, and is skipped.
+BATCHES, BATCH = 440, 6  # About one program in six runs too long, and is skipped.
 
 
 def generate(trial: Trial, seed: int) -> Path:

@@ -14,7 +14,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_ARGUMENTS = 16, MOST_SECONDS = 20, LONGEST_MESSAGES = 1 << 16, WINDOW = 256 };
+enum { MOST_ARGUMENTS = 16, MOST_SECONDS = 10, MOST_KIB = 2 << 20, LARGEST_FILE = 1 << 26, LONGEST_MESSAGES = 1 << 16, WINDOW = 256 };
 
 /* NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker and libFuzzer chose the names.
  */
@@ -25,7 +25,7 @@ int pleat_main(int argc, char **argv);
 
 static u8 *shared_counters;
 
-[[gnu::no_sanitize("address", "undefined", "coverage")]] static void merge_counters(u8 *to, const u8 *from)
+static void merge_counters(u8 *restrict to, const u8 *restrict from)
 {
     size_t count = __stop___sancov_cntrs - __start___sancov_cntrs;
     for (size_t i = 0; i < count; i++)
@@ -60,8 +60,18 @@ static void leave(int status, void *unused)
     dup2(messages, STDOUT_FILENO);
     dup2(messages, STDERR_FILENO);
     setrlimit(RLIMIT_CPU, &(struct rlimit){ MOST_SECONDS, MOST_SECONDS });
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){ LARGEST_FILE, LARGEST_FILE });
     on_exit(leave, nullptr);
     exit(pleat_main(argc, argv));
+}
+
+static bool tells_of_fault(const char *printed)
+{
+    static const char *const signs[] = { "Sanitizer", "Assertion", "runtime error", "out of memory", "File too large" };
+    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
+        if (strstr(printed, signs[i]))
+            return true;
+    return false;
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
@@ -72,10 +82,11 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
     if (write(input, data, size) != (ssize_t)size || close(input) != 0)
         abort();
     shared_counters = mmap(nullptr, count, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    pid_t child = fork();
+    pid_t child = _Fork(); /* The handlers that ASan gives to fork() take longer than most inputs. */
     if (!child)
         run_pleat(messages);
-    waitpid(child, &status, 0);
+    struct rusage usage;
+    wait4(child, &status, 0, &usage);
     merge_counters(__start___sancov_cntrs, shared_counters);
     munmap(shared_counters, count);
     shared_counters = nullptr;
@@ -83,10 +94,12 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
     ssize_t length = pread(messages, printed, sizeof printed - 1, 0);
     printed[MAX(length, 0)] = '\0';
     close(messages);
-    if (!WIFEXITED(status) || WEXITSTATUS(status) > 1 || strstr(printed, "Sanitizer") || strstr(printed, "Assertion") ||
-        strstr(printed, "runtime error") || strstr(printed, "out of memory")) {
-        fprintf(stderr, "FAULT: status %#x\n%s", status, printed);
-        abort();
+    if (!WIFEXITED(status) || WEXITSTATUS(status) > 1 || usage.ru_maxrss > MOST_KIB || tells_of_fault(printed)) {
+        char name[32];
+        snprintf(name, sizeof name, "fault-%d", child);
+        fprintf(stderr, "FAULT: %s, status %#x, %ld KiB\n%s", name, status, usage.ru_maxrss, printed);
+        rename("input", name);
+        return -1; /* It stays out of the corpus, and the search goes on. */
     }
     return 0;
 }

@@ -10,6 +10,7 @@ from harness import Job, Trial, debian, unpacked
 from toolchains import choose, try_program
 
 BATCH = 60
+OTHER_SYSTEMS = "ilp32|ia64|mips|mingw|solaris"
 
 
 def testsuite() -> Path:
@@ -47,14 +48,16 @@ def torture_jobs(targets: list[str]) -> Iterator[Job]:
 
 
 def try_exceptions(source: Path, trial: Trial) -> None:
-    flags, cxx = own_flags(source), source.suffix == ".C"
+    flags, cxx, text = own_flags(source), source.suffix == ".C", source.read_text(errors="replace")
+    standard = "-std=gnu89" if not cxx else "-std=gnu++98" if "run { target { ! c++11" in text else "-std=gnu++14"
+    others = " ".join(str(source.parent / name) for name in re.findall(r'dg-additional-sources "(\S+)"', text))
     toolchain = choose(trial.target, source.name, cxx, may_use_clang="-fnon-call-exceptions" not in flags)
-    try_program(trial, toolchain, f"{'-std=gnu++14' * cxx} -fasynchronous-unwind-tables {flags} {source} -pthread")
+    try_program(trial, toolchain, f"{standard} -fasynchronous-unwind-tables {flags} {source} {others}".strip() + " -pthread")
 
 
 def exception_jobs(targets: list[str]) -> Iterator[Job]:
     for pattern in ("gcc.dg/cleanup-*.c", "g++.dg/eh/*.C", "g++.old-deja/g++.eh/*.C"):
         for source in sorted(testsuite().glob(pattern)):
-            if re.search(r"dg-do\s+run", source.read_text(errors="replace")):
+            if re.search(rf"dg-do\s+run(?!.*({OTHER_SYSTEMS}))", source.read_text(errors="replace")):
                 for target in targets:
                     yield Job(target, f"{source.parent.name}-{source.stem}", partial(try_exceptions, source))

@@ -40,7 +40,8 @@ PACKAGES = [
             "make -C tests check; src/xz/xz -T4 --block-size=20000 <configure | src/xz/xz -dT4 | cmp - configure && "
             "echo PASS: threads", r"^PASS: (\S+)$"),
     # An interpreter with plugins.
-    Package("gawk", "gawk", f"{CONFIGURE} CFLAGS=-Os --disable-nls --disable-pma --without-readline --without-mpfr && make",
+    Package("gawk", "gawk", f"{CONFIGURE} CFLAGS=-Os --disable-nls --disable-pma --without-readline --without-mpfr && "
+            "make -C support && make gawk && make -C extension",  # Debian leaves out the manual, so the whole does not build.
             "cd test && rm -f _* && make basic gawk-extensions shlib-tests >names 2>&1; "
             "grep -xE '\\w+' names | while read -r name; do [ -e _$name ] || echo PASS: $name; done", r"^PASS: (\S+)$"),
 ]

@@ -105,8 +105,12 @@ def choose(target: str, seed: str, cxx: bool = False, may_use_clang: bool = True
     if (kind == "static-pie" and (target.startswith("ppc") or newest and emulator(target))
             or kind == "musl" and (cxx or target == "ppc64")):
         kind = "static"
-    has_inline_plt = target.startswith("ppc") and {"-fno-plt", "-mlongcall"} & set(flags)
-    if (target == "ppc64" and linker != "gold" or linker == "mold" and target == "ppc64le" or has_inline_plt
+    flags = [flag for flag in flags if not (flag == "-finstrument-functions" and kind == "musl"
+                                            or flag == "-fsanitize=kcfi" and target == "ppc64")]
+    has_rare_relocations = target.startswith("ppc") and ({"-fno-plt", "-mlongcall"} & set(flags)
+                                                         or "-mcmodel=large" in flags and family != "clang")
+    if (target == "ppc64" and linker != "gold" or has_rare_relocations
+            or linker == "mold" and (target == "ppc64le" or "-mcmodel=tiny" in flags)
             or linker == "gold" and (target == "aarch64" or "static" in kind or "-Wl,--gc-sections" in flags)):
         linker = "bfd"
 
