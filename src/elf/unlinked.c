@@ -115,6 +115,8 @@ struct place_of_slot external_slot(struct elf_file *elf, struct external externa
 
 const struct external *external_at(const struct elf_file *elf, u64 offset)
 {
+    if (offset / SLOT_SIZE >= elf->external_ids.entries.count)
+        refuse("it refers to an address past all its sections; link it with -Wl,--emit-relocs, and name the result");
     return interned(&elf->external_ids, offset / SLOT_SIZE + 1)->key;
 }
 

@@ -66,8 +66,10 @@ static u64 place_unloaded_sections(struct elf_file *elf)
         end = MAX(end, segment->p_offset + segment->p_filesz);
     for_each(section, &elf->sections)
         if (section->index && !is_dropped(section) && (!is_allocated(section) || is_unlinked(elf))) {
-            section->offset = align_up(end, MAX(section->in.sh_addralign, 1));
+            section->offset = align_up(end, MIN(MAX(section->in.sh_addralign, 1), SMALLEST_PAGE));
             end = section->offset + (contents(section) ? section->size : 0);
+        } else if (section->bytes && !section->size) {
+            section->offset = MIN(section->offset, end); /* libelf would fill the file up to it. */
         }
     return align_up(end, 8);
 }

@@ -128,7 +128,7 @@ static struct run run_at(const struct plan *plan, const struct load *load, u32 f
 
     /* A wider gap than alignment explains comes from a linker script, and so may the alignment. */
     u64 start = sections[first]->in.sh_addr;
-    while (start > old_cursor && run.alignment <= start - old_cursor)
+    while (start > old_cursor && run.alignment <= MIN(start - old_cursor, INT64_MAX))
         run.alignment *= 2;
     return run;
 }

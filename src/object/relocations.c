@@ -253,13 +253,9 @@ static void relocate_changed(struct relocator *r, const struct section *section,
 
     i64 bias = field_of(prog->arch, form->field)->origin == FROM_NEXT_PC ? form->size - new.offset : 0;
     u64 meaning = meaning_of(prog, insn->target);
-    struct reference to = reference_to(prog, meaning, 0);
-    if (old) {
-        i64 old_bias = use_of(r, model, old).bias;
-        to = follow(r, old, old_bias, model->meaning, meaning);
-        to.addend += old_bias;
-    }
-    to.addend -= bias;
+    i64 old_bias = old ? use_of(r, model, old).bias : 0;
+    struct reference to = old ? follow(r, old, old_bias, model->meaning, meaning) : reference_to(prog, meaning, 0);
+    to.addend += old_bias - bias;
     add_rela(r, section, address + new.offset, new.type, to);
 }
 

@@ -14,7 +14,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MOST_ARGUMENTS = 16, MOST_SECONDS = 10, MOST_KIB = 2 << 20, LARGEST_FILE = 1 << 26, LONGEST_MESSAGES = 1 << 16, WINDOW = 256 };
+enum {
+    MOST_ARGUMENTS = 16,
+    MOST_SECONDS = 10,
+    MOST_KIB = 2 << 20,
+    LARGEST_FILE = 1 << 26,
+    LONGEST_MESSAGES = 1 << 16,
+    WINDOW = 256
+};
 
 /* NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker and libFuzzer chose the names.
  */
