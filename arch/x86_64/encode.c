@@ -9,7 +9,7 @@ static i64 placeholder(unsigned field)
 /* Passes ask about the same few forms again and again, and a copy costs far less than decoding. */
 static bool decode_again(const u8 bytes[MAX_INSN_SIZE], u8 size, struct decoded *out)
 {
-    enum { SLOTS = 128 };
+    enum { SLOTS = 128, ALWAYS_COPIED = 2 }; /* Callers look at so many operands before they count them. */
     static thread_local struct {
         u8 bytes[MAX_INSN_SIZE], size;
         struct decoded d;
@@ -22,7 +22,8 @@ static bool decode_again(const u8 bytes[MAX_INSN_SIZE], u8 size, struct decoded 
         memcpy(slot->bytes, bytes, size);
         slot->size = x86_decode(bytes, size, &slot->d) ? size : 0;
     }
-    *out = slot->d;
+    size_t used = slot->size ? MAX(slot->d.insn.operand_count, ALWAYS_COPIED) : 0;
+    memcpy(out, &slot->d, offsetof(struct decoded, operands) + used * sizeof *out->operands);
     return slot->size;
 }
 

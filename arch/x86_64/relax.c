@@ -111,11 +111,20 @@ static void prepare_slice(struct pass_run *run, void *, const struct slice *slic
     }
 }
 
+static void study(void *context, u32 task)
+{
+    struct relaxer *r = context;
+    if (task)
+        r->red_zone = find_red_zone(r->run->prog);
+    else
+        r->liveness = compute_liveness(r->run->prog);
+}
+
 void x86_relax(struct pass_run *run)
 {
     change_slices(run, prepare_slice, nullptr);
-    struct relaxer r = { run, compute_liveness(run->prog), find_red_zone(run->prog),
-                         allocate(thread_count(), sizeof(struct memory)) };
+    struct relaxer r = { run, .memories = allocate(thread_count(), sizeof(struct memory)) };
+    parallel_for(2, study, &r);
     change_slices(run, relax_slice, &r);
     for (struct memory *m = r.memories; m < r.memories + thread_count(); m++) {
         free(m->best_cases.at);

@@ -82,7 +82,7 @@ static struct naming find_names(const struct form *form, struct decoded *d)
     return naming;
 }
 
-static struct operands operands(const struct form *form)
+static struct operands decode_operands(const struct form *form)
 {
     struct decoded d;
     if (form->flags & FORM_PINNED || !x86_open(form, &d))
@@ -95,6 +95,23 @@ static struct operands operands(const struct form *form)
     }
     found.fixed |= reads | writes;
     return found;
+}
+
+/* Decoding is slow, and the same few thousand forms make up most of any program. */
+static struct operands operands(const struct form *form)
+{
+    enum { SLOTS = 4096, KEY_SIZE = offsetof(struct form, flags) - offsetof(struct form, bytes) };
+    static thread_local struct {
+        u8 key[KEY_SIZE];
+        struct operands operands;
+    } recent[SLOTS];
+    const u8 *key = (const u8 *)form + offsetof(struct form, bytes);
+    auto slot = &recent[hash_bytes(key, KEY_SIZE) % SLOTS];
+    if (memcmp(slot->key, key, KEY_SIZE) != 0) {
+        memcpy(slot->key, key, KEY_SIZE);
+        slot->operands = decode_operands(form);
+    }
+    return slot->operands;
 }
 
 static u32 with_operands(struct program *prog, u32 id, const u8 *regs)

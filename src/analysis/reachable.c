@@ -35,20 +35,22 @@ static void find_target(const struct search *s, target to)
     }
 }
 
-static void find_named_by(const struct search *s, const struct block *block)
+/* The one test is seldom true, since most instructions name nothing, or what has been found. Block 0 always has. */
+static inline void find_named_by(const struct search *s, const struct insn *insn, const struct insn *end)
 {
-    const struct program *prog = s->prog;
-    for_each_insn(insn, block) {
-        if (insn->target &&
-            !(s->skips_jumps && kind_of(insn->target) == TARGET_BLOCK && gist_of(prog, insn).kind == INSN_JUMP))
+    for (const u64 *found = s->found; insn < end; insn++) {
+        u32 id = kind_of(insn->target) == TARGET_BLOCK ? insn->target : 0;
+        if ((!test_shared_bit(found, id)) | (id != insn->target))
             find_target(s, insn->target);
-        find(s, landing_pad_id(prog, insn));
+        if (insn->region)
+            find(s, landing_pad_id(s->prog, insn));
     }
 }
 
 static struct search search_outside_code(const struct program *prog)
 {
     struct search s = { prog, new_bitset(prog->blocks.count), .found_tables = new_bitset(prog->tables.count) };
+    set_bit(s.found, 0);
     find_target(&s, prog->entry);
     for_each(ref, &prog->data_refs) {
         find(&s, ref->at.block);
@@ -81,7 +83,7 @@ static bool is_barrier(const struct program *prog, const struct block *block)
 static void find_all_from(const struct search *s, const struct block *block)
 {
     const struct block *next = is_barrier(s->prog, block->next) ? block->next : fall_through(s->prog, block);
-    find_named_by(s, block);
+    find_named_by(s, block->insns, block->insns + block->count);
     find(s, next ? next->id : 0);
 }
 
@@ -140,7 +142,7 @@ u64 *find_reachable(const struct program *prog, const u64 *roots)
     flood.search.roots = roots;
     for_each_slice(prog, search_from_roots, &flood.search);
     for_each_bit(id, flood.search.found, prog->blocks.count)
-        if (!roots || !test_bit(roots, id))
+        if (id && (!roots || !test_bit(roots, id)))
             push(&flood.sources, id);
     parallel_for(flood.sources.count / SOURCES_EACH + 1, flood_from, &flood);
     free(flood.sources.at);
@@ -151,9 +153,15 @@ u64 *find_reachable(const struct program *prog, const u64 *roots)
 
 static void find_labels_in(void *context, const struct slice *slice)
 {
+    const struct search s = *(const struct search *)context;
     for_each_function_in(function, slice)
-        for_each_block(block, function)
-            find_named_by(context, block);
+        for_each_block(block, function) {
+            const struct insn *end = block->insns + block->count;
+            if (s.skips_jumps && block->count && gist_of(s.prog, end - 1).kind == INSN_JUMP &&
+                kind_of(end[-1].target) == TARGET_BLOCK)
+                find(&s, landing_pad_id(s.prog, --end));
+            find_named_by(&s, block->insns, end);
+        }
 }
 
 static u64 *search_labels(const struct program *prog, bool skips_jumps)

@@ -4,6 +4,7 @@
 #include "arch.h"
 #include "ir/slices.h"
 #include "layout/plan.h"
+#include "support/parallel.h"
 
 bool jump_reaches(const struct program *prog, u32 form, u64 end, u64 to)
 {
@@ -46,6 +47,7 @@ struct sizer {
     const struct jump_forms *forms;
     struct part *parts;
     u64 *addresses; /* By block. */
+    _Atomic bool has_grown;
 };
 
 static void start_short(const struct sizer *s, struct part *part, const struct block *block)
@@ -92,8 +94,10 @@ static void place_blocks(const struct sizer *s)
         }
 }
 
-static bool grow_jumps(const struct sizer *s, struct part *part)
+static void grow_jumps(void *context, u32 index)
 {
+    struct sizer *s = context;
+    struct part *part = &s->parts[index];
     const struct program *prog = s->prog;
     u32 kept = 0, count = part->jumps.count;
     for_each(jump, &part->jumps) {
@@ -106,7 +110,8 @@ static bool grow_jumps(const struct sizer *s, struct part *part)
         }
     }
     part->jumps.count = kept;
-    return kept < count;
+    if (kept < count)
+        s->has_grown = true;
 }
 
 static void finish_slice(void *context, const struct slice *slice)
@@ -133,14 +138,12 @@ void size_jumps(struct program *prog)
         return;
     struct jump_forms *forms = find_jump_forms(prog);
     struct sizer s = { prog, forms, allocate(slice_limit(prog), sizeof *s.parts),
-                       allocate(prog->blocks.count, sizeof *s.addresses) };
+                       allocate(prog->blocks.count, sizeof *s.addresses), true };
     for_each_slice(prog, measure_slice, &s);
-    bool has_grown = true;
-    for (int round = 0; has_grown; round++) {
+    for (int round = 0; s.has_grown; round++) {
         place_blocks(&s);
-        has_grown = false;
-        for (u32 i = 0; i < slice_limit(prog) && round < MOST_ROUNDS; i++)
-            has_grown |= grow_jumps(&s, &s.parts[i]);
+        s.has_grown = false;
+        parallel_for(round < MOST_ROUNDS ? slice_limit(prog) : 0, grow_jumps, &s);
     }
     for_each_slice(prog, finish_slice, &s);
     free(forms);

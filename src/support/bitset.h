@@ -32,10 +32,15 @@ static inline bool claim_bit(u64 *set, size_t i)
 }
 
 /* The same for a set that other threads add to meanwhile. */
+static inline bool test_shared_bit(const u64 *set, size_t i)
+{
+    return __atomic_load_n(&set[i / 64], __ATOMIC_RELAXED) >> i % 64 & 1;
+}
+
 static inline bool claim_shared_bit(u64 *set, size_t i)
 {
-    u64 *word = &set[i / 64], bit = (u64)1 << i % 64;
-    return !(__atomic_load_n(word, __ATOMIC_RELAXED) & bit) && !(__atomic_fetch_or(word, bit, __ATOMIC_RELAXED) & bit);
+    u64 bit = (u64)1 << i % 64;
+    return !test_shared_bit(set, i) && !(__atomic_fetch_or(&set[i / 64], bit, __ATOMIC_RELAXED) & bit);
 }
 
 static inline void set_shared_bit(u64 *set, size_t i)

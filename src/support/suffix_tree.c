@@ -274,7 +274,8 @@ struct suffix_tree build_suffix_tree(const u32 *text, u32 length, u32 alphabet_s
     for (u32 i = 0; i < length; i++)
         assert(text[i] < alphabet_size || text[i] == UNIQUE_SYMBOL);
 
-    enum { FIRST_OVERFLOW_BITS = 4 };
+    enum { SYMBOLS_FOR_SLOT = 4 }; /* Most texts need about so many, and growing is slow. */
+    int overflow_bits = 32 - __builtin_clz(length / SYMBOLS_FOR_SLOT + 8);
     struct builder b = {
         .text = text,
         .nodes =
@@ -282,8 +283,8 @@ struct suffix_tree build_suffix_tree(const u32 *text, u32 length, u32 alphabet_s
         .node_count = 1,
         .leaf_parents = allocate(length, sizeof *b.leaf_parents),
         .root_children = allocate(alphabet_size, sizeof *b.root_children),
-        .overflow = allocate(1 << FIRST_OVERFLOW_BITS, sizeof *b.overflow),
-        .overflow_bits = FIRST_OVERFLOW_BITS,
+        .overflow = allocate((size_t)1 << overflow_bits, sizeof *b.overflow),
+        .overflow_bits = overflow_bits,
     };
     b.nodes[ROOT] = (struct node){};
     insert_suffixes(&b, length);

@@ -35,9 +35,7 @@ static u64 word_address(const struct program *prog, const struct data_ref *ref)
 
 static void pin(const struct program *prog, u64 *pins, target to)
 {
-    const struct block *block = block_holding(prog, to);
-    if (block)
-        set_bit(pins, block->id);
+    set_shared_bit(pins, id_holding(prog, to));
 }
 
 /* Clears the pins of the destructors in virtual tables and of code that pointers reach through a descriptor, and sets
@@ -68,11 +66,30 @@ static void pin_from_data(const struct program *prog, u64 *pins)
 /* A rigid function cannot widen a branch. */
 static bool pins_target(const struct program *prog, const struct function *function, const struct insn *insn)
 {
-    const struct block *to = block_holding(prog, insn->target);
-    const struct form *form = form_of(prog, insn);
-    if (!to || (function->rigid && field_of(prog->arch, form->field)->reach < prog->arch->branch_reach))
-        return to;
-    return to->escapes && form->kind != INSN_CALL && form->kind != INSN_JUMP;
+    struct gist gist = gist_of(prog, insn);
+    if (function->rigid && field_of(prog->arch, gist.field)->reach < prog->arch->branch_reach)
+        return true;
+    const struct block *to =
+        gist.kind == INSN_CALL || gist.kind == INSN_JUMP ? nullptr : block_holding(prog, insn->target);
+    return to && to->escapes;
+}
+
+struct pinner {
+    const struct program *prog;
+    u64 *pins;
+};
+
+static void pin_from_code(void *context, const struct slice *slice)
+{
+    const struct pinner *p = context;
+    for_each_function_in(function, slice) {
+        if (function->falls_through)
+            pin(p->prog, p->pins, function->next->first->id);
+        for_each_block(block, function)
+            for_each_insn(insn, block)
+                if (insn->target && pins_target(p->prog, function, insn))
+                    pin(p->prog, p->pins, insn->target);
+    }
 }
 
 u64 *find_pins(const struct program *prog)
@@ -83,15 +100,7 @@ u64 *find_pins(const struct program *prog)
             if (block->escapes || block->is_label)
                 set_bit(pins, block->id);
     pin_from_data(prog, pins);
-
-    for_each_function(function, prog) {
-        if (function->falls_through)
-            set_bit(pins, function->next->first->id);
-        for_each_block(block, function)
-            for_each_insn(insn, block)
-                if (insn->target && pins_target(prog, function, insn))
-                    pin(prog, pins, insn->target);
-    }
+    for_each_slice(prog, pin_from_code, &(struct pinner){ prog, pins });
     for (u32 i = 0; i < prog->elf.dynsym.count; i++)
         set_bit(pins, prog->dynsym[i].at.block);
     for_each(table, &prog->handler_tables)

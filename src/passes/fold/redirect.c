@@ -59,7 +59,7 @@ void redirect_to_twins(struct program *prog, const u32 *twins, u32 count)
         for_each_block(block, function)
             for_each_insn(insn, block)
                 if (insn->target) {
-                    u8 kind = form_of(prog, insn)->kind;
+                    u8 kind = gist_of(prog, insn).kind;
                     move_target(&r, &insn->target, (kind == INSN_CALL || kind == INSN_JUMP) && !function->rigid);
                 }
     move_outside_code(&r);

@@ -11,12 +11,13 @@ struct palette {
     struct webs *webs;
     regset pool;
     u32 count;
-    i32 *costs; /* By web, and then by rank in the pool. */
+    u8 ranks[MAX_REGS]; /* By register. */
+    i32 *costs;         /* By web, and then by rank in the pool. */
 };
 
 static i32 *cost_of(const struct palette *p, u32 web, unsigned reg)
 {
-    return &p->costs[web * p->count + regs_below(p->pool, reg)];
+    return &p->costs[web * p->count + p->ranks[reg]];
 }
 
 static void add_mention(const struct palette *p, const struct web_insn *mention)
@@ -71,6 +72,8 @@ void choose_colors(struct webs *webs, const struct frame *frame, regset pool, u3
 {
     struct program *prog = frame->prog;
     struct palette p = { webs, pool, .count = count_regs(pool) };
+    for_each_reg(reg, pool)
+        p.ranks[reg] = regs_below(pool, reg);
     p.costs = allocate((size_t)webs->webs.count * p.count, sizeof *p.costs);
     for_each(mention, &webs->insns)
         add_mention(&p, mention);

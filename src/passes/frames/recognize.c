@@ -8,7 +8,6 @@
 struct borrowing {
     const struct program *prog;
     regset *borrowed;
-    block_vec exits;
 };
 
 static regset moved_registers(const struct arch *arch, const struct form *form, u8 regs[MAX_MOVED], unsigned *count)
@@ -41,12 +40,12 @@ static bool update_borrowed(void *context, const struct block *block)
     const struct arch *arch = prog->arch;
     bool is_fragment = is_generated(block->function) || !block->function->first->next;
     regset borrowed = NO_REGS, stack = reg_bit(arch->stack_pointer);
-    find_exits(prog, block, &b->exits);
-    for_each(exit, &b->exits)
-        borrowed |= b->borrowed[(*exit)->id];
+    struct exits exits = exits_of(prog, block);
+    for (u32 exit; (exit = next_exit(&exits));)
+        borrowed |= b->borrowed[exit];
     bool has_frame_record = false; /* Without one, a fragment's stack is its caller's. */
-    for_each_insn(insn, block)
-        has_frame_record |= is_fragment && has_reg(form_of(prog, insn)->writes, arch->semantics->frame_pointer);
+    for (u32 i = 0; i < block->count && is_fragment; i++)
+        has_frame_record |= has_reg(form_of(prog, &block->insns[i])->writes, arch->semantics->frame_pointer);
     i64 moved = 0;
     if (block->count && is_outermost(prog, last_insn(block)))
         return false;
@@ -82,7 +81,6 @@ regset *find_borrowed_registers(const struct program *prog)
 {
     struct borrowing b = { prog, .borrowed = allocate(prog->blocks.count, sizeof(regset)) };
     solve_backward(prog, (struct backward_problem){ update_borrowed, &b, b.borrowed, sizeof *b.borrowed });
-    free(b.exits.at);
     return b.borrowed;
 }
 

@@ -16,8 +16,9 @@
 #include "layout/layout.h"
 #include "passes/pass.h"
 #include "passes/tidy.h"
+#include "support/parallel.h"
 
-enum { MOST_ROUNDS = 4, LONGEST_CHAIN = 16, NOWHERE = UINT32_MAX };
+enum { MOST_ROUNDS = 4, LONGEST_CHAIN = 16, ENDINGS_EACH = 2048, NOWHERE = UINT32_MAX };
 
 struct ending {
     struct block *block;
@@ -120,9 +121,9 @@ static void offer(const struct lender *l, u32 guest, u32 host, struct loan *best
     }
 }
 
-static void find_loan(struct lender *l, u32 guest)
+static struct loan best_loan(const struct lender *l, u32 guest)
 {
-    struct ending *endings = l->endings.at, *g = &endings[guest];
+    const struct ending *endings = l->endings.at, *g = &endings[guest];
     u32 first = guest;
     while (first && g->end - endings[first - 1].end < 2 * l->reach && !endings[first].starts_afresh)
         first--;
@@ -133,6 +134,21 @@ static void find_loan(struct lender *l, u32 guest)
         if (host != guest && endings[host].way == g->way)
             offer(l, guest, host, &best);
     }
+    return best;
+}
+
+/* Each loan only narrows the choice for the others, so threads can find the few that have any. */
+static void find_borrowers(void *context, u32 task)
+{
+    const struct lender *l = context;
+    for (u32 i = task * ENDINGS_EACH; i < MIN((task + 1) * ENDINGS_EACH, l->endings.count); i++)
+        l->endings.at[i].may_borrow = l->endings.at[i].may_borrow && best_loan(l, i).host != NOWHERE;
+}
+
+static void find_loan(struct lender *l, u32 guest)
+{
+    struct ending *endings = l->endings.at, *g = &endings[guest];
+    struct loan best = best_loan(l, guest);
     if (best.host == NOWHERE || !may_change(l->run, best.length ? "nearby tail" : "nearby jump"))
         return;
     g->via = best.host;
@@ -235,6 +251,7 @@ static void find_endings(struct lender *l)
 static bool run_round(struct lender *l)
 {
     find_endings(l);
+    parallel_for(l->endings.count / ENDINGS_EACH + 1, find_borrowers, l);
     for (u32 i = 0; i < l->endings.count; i++)
         if (l->endings.at[i].may_borrow)
             find_loan(l, i);

@@ -21,8 +21,9 @@
 #include "passes/tidy.h"
 #include "support/parallel.h"
 
-/* A round that saves less than one byte in LEAST_GAIN is the last: the next would save under a tenth of that. */
-enum { MOST_ROUNDS = 12, FULL_ROUNDS = 2, LEAST_GAIN = 400 };
+/* A round that saves less than one byte in so many is the last: the next would save about a thirtieth of that. */
+enum { LEAST_GAIN = 100, LEAST_GAIN_FOR_SMALLEST = 400 };
+enum { MOST_ROUNDS = 12, FULL_ROUNDS = 2 };
 
 /* A body lies at the end of its zone, or just before what it jumps to. */
 static struct function *zone_end(const struct program *prog, struct function *first)
@@ -151,7 +152,7 @@ static float run_round(struct pass_run *run, u32 first_fresh)
 void outline(struct pass_run *run)
 {
     schedule(run);
-    float enough = (float)code_size(run->prog) / LEAST_GAIN;
+    float enough = (float)code_size(run->prog) / (run->smallest ? LEAST_GAIN_FOR_SMALLEST : LEAST_GAIN);
     struct snapshot *before = take_snapshot(run->prog, BY_CALLS);
     for (u32 round = 1, first_fresh = 0;; round++) {
         u32 first_new = run->prog->blocks.count;

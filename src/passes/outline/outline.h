@@ -94,8 +94,8 @@ struct text {
     u32 *leaves;       /* Of the suffix tree. */
     repeat_vec *ranks; /* The repeats that wait for their turn. Null if there are none. */
 
-    struct position *positions;
-    u64 *taken; /* By position: outlined already, or no letter. */
+    struct position *positions; /* Undefined where there is no letter. */
+    u64 *taken;                 /* By position: outlined already, or no letter. */
 };
 
 /* How a body is entered and left. */

@@ -97,7 +97,7 @@ static void describe_passages(void *context, u32 index)
 
 void describe_positions(struct text *text)
 {
-    text->positions = allocate(text->symbols.count, sizeof *text->positions);
+    text->positions = allocate_lines(text->symbols.count, sizeof *text->positions);
     parallel_for(text->passages.count / PASSAGES_EACH + 1, describe_passages, text);
     text->taken = new_bitset(text->symbols.count);
     for (u32 i = 0; i < text->symbols.count; i++)

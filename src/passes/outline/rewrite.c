@@ -1,9 +1,11 @@
 /* Makes the body of a chosen repeat, and turns its sites into calls and jumps. Until the round ends, positions point
  * into the blocks, so a replaced instruction is only marked, by having no form. */
 #include "ir/history.h"
+#include "ir/strike.h"
 #include "ir/unwind.h"
 #include "passes/outline/outline.h"
 #include "support/bitset.h"
+#include "support/parallel.h"
 
 static bool hops_to_end(const struct text *text, const struct choice *choice)
 {
@@ -180,14 +182,16 @@ void outline_choice(struct text *text, const struct choice *choice)
     free(out.insns.at);
 }
 
+static void close_gaps_in(void *slices, u32 index)
+{
+    for_each_function_in(function, (const struct slice *)slices + index)
+        for_each_block(block, function)
+            remove_struck(block);
+}
+
 void close_gaps(const struct text *text)
 {
-    for (const struct function *function = text->first; function != text->last->next; function = function->next)
-        for_each_block(block, function) {
-            u32 kept = 0;
-            for_each_insn(insn, block)
-                if (insn->form)
-                    block->insns[kept++] = *insn;
-            block->count = kept;
-        }
+    slice_vec slices = find_slices(text->round->prog, text->first, text->last->next);
+    parallel_for(slices.count, close_gaps_in, slices.at);
+    free(slices.at);
 }

@@ -35,11 +35,9 @@ static struct slot *slot_at(const struct sweeper *s, const struct place *place)
 static void note_use(struct sweeper *s, target to)
 {
     struct slot *slot = slot_at(s, target_place(s->prog, to));
-    const struct block *block = block_holding(s->prog, to);
     if (slot)
         slot->uses++;
-    if (block)
-        s->block_uses[block->id]++;
+    s->block_uses[id_holding(s->prog, to)]++;
 }
 
 static void note_reloc(struct sweeper *s, struct slot *slot, struct place at)
