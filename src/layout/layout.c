@@ -24,7 +24,7 @@ static bool is_table(const struct section *section)
 }
 
 /* Writes the tables for the present addresses, and tells whether they fit in the room that they were given. If not,
- * they get more, and some to spare after the first time. */
+ * they get more, and some to spare: a little for a large table, which is slow to write, and more each time. */
 static bool write_tables(struct plan *plan, int round, bool *in_reach)
 {
     *in_reach = write_unwind_tables(plan->prog);
@@ -32,7 +32,7 @@ static bool write_tables(struct plan *plan, int round, bool *in_reach)
     bool fits = round > 0;
     for_each(section, &plan->prog->elf.sections)
         if (is_table(section) && (!round || section->output.count > section->size)) {
-            section->size = section->output.count + 64 * (u64)round;
+            section->size = section->output.count + section->output.count / 1024 / WORD * WORD + 64 * (u64)round;
             fits = false;
         }
     return fits;

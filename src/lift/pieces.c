@@ -3,7 +3,7 @@
 #include "support/diag.h"
 #include "support/parallel.h"
 
-enum { HEAP_PER_BYTE = 20 }; /* Less than any run needs, for each byte of code. */
+enum { HEAP_PER_BYTE = 12 }; /* Less than lifting needs, for each byte of code. */
 
 #define PLT_REASON "procedure linkage table"
 
