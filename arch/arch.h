@@ -30,6 +30,7 @@ struct reloc_use {
     u8 field;
     u8 bias;            /* The address meant is this much above symbol plus addend. */
     bool may_be_second; /* The field is a 32-bit address, and the instruction may have another. */
+    bool is_size;       /* The bytes hold the size of the symbol. */
     const char *rigid;  /* Why the function may not change inside, or null. */
 };
 

@@ -35,6 +35,8 @@ static struct reloc_use classify_word(u32 type)
         return (struct reloc_use){ .role = RELOC_DIRECT, .field = FIELD_REL16 };
     case R_X86_64_PLT32:
         return (struct reloc_use){ .role = RELOC_BRANCH, .field = FIELD_REL32 };
+    case R_X86_64_GOTPCREL:
+        return (struct reloc_use){ .role = RELOC_SLOT, .field = FIELD_REL32 };
     default:
         return (struct reloc_use){ .role = RELOC_UNKNOWN };
     }
@@ -59,8 +61,6 @@ static bool is_never_address(u32 type)
     case CODE_4_GOTPC32_TLSDESC:
     case CODE_5_GOTPC32_TLSDESC:
     case CODE_6_GOTPC32_TLSDESC:
-    case R_X86_64_SIZE32:
-    case R_X86_64_SIZE64:
         return true;
     default:
         return false;
@@ -162,6 +162,8 @@ static struct reloc_use classify_in_code(const struct reloc_site *site, const Zy
 struct reloc_use x86_classify_reloc(const struct reloc_site *site)
 {
     ZydisDecodedInstruction insn;
+    if (site->type == R_X86_64_SIZE32 || site->type == R_X86_64_SIZE64)
+        return (struct reloc_use){ .role = RELOC_IGNORED, .is_size = true };
     if (is_never_address(site->type))
         return ignored;
     if (site->insn && x86_scan(site->insn, site->size, &insn))

@@ -13,6 +13,8 @@ static void check_data_ref(const struct checker *c, const struct data_ref *ref)
     u64 value = loaded_uint(c, address, size), meant = intended_address(c, ref->target, address);
     if (field_of(prog->arch, ref->field)->origin == FROM_PC)
         meant -= address;
+    if (ref->is_addend)
+        meant -= c->written.elf.dynsym.at[ELF64_R_SYM(loaded_uint(c, address - WORD, WORD))].st_value;
     if (value != meant && sign_extend(value, 8 * (int)size) != (i64)meant)
         fault(c, address, "data holds the wrong address");
 }
@@ -91,9 +93,9 @@ void check_data(const struct checker *c)
     u64 entry = c->written.elf.header.e_entry;
     if (entry != intended_address(c, c->prog->entry, entry))
         fault(c, entry, "the entry point is wrong");
+    check_exports(c);
     for_each(ref, &c->prog->data_refs)
         check_data_ref(c, ref);
     check_tables(c);
     check_packed_relocs(c);
-    check_exports(c);
 }

@@ -128,6 +128,13 @@ static bool may_be_location(unsigned name)
            name == DW_AT_segment || name == DW_AT_vtable_elem_location;
 }
 
+/* Whether an offset in such an attribute leads into a section whose contents keep their places. */
+static bool names_fixed_table(unsigned name)
+{
+    return name == DW_AT_macro_info || name == DW_AT_macros || name == DW_AT_GNU_macros ||
+           name == DW_AT_str_offsets_base || name == DW_AT_addr_base;
+}
+
 static void rewrite_by_form(struct walker *w, Dwarf_Attribute *attribute)
 {
     struct rewriter *r = w->r;
@@ -143,7 +150,7 @@ static void rewrite_by_form(struct walker *w, Dwarf_Attribute *attribute)
         rewrite_location_list(w, attribute);
     else if (is_address(form))
         replace_address(r, attribute, map_address(r->map, address_in(r, attribute)));
-    else
+    else if (form != DW_FORM_sec_offset || names_fixed_table(name))
         copy_attribute(r, attribute);
 }
 

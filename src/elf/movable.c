@@ -14,6 +14,8 @@ static const struct {
       { "v8_Default_embedded_blob_code_", "_kDart*SnapshotInstructions", "stg_returnToStackTop", "caml_frametable",
         "mono_aot_file_info", "pdumper_load", "lisp_linkage_values" },
       .cause = "holds a language runtime that has its own tables of addresses" },
+    { { ".memtag.globals.dynamic", ".part.end" },
+      .cause = "has a table of addresses that only Android's loader reads" },
     { { ".signature", ".note.signature", ".sig_hash" },
       { "BORINGSSL_bcm_text_hash", "FIPS_signature" },
       .cause = "is signed, or checks a hash of its own code" },
@@ -37,7 +39,9 @@ static void require_known_tables(const struct elf_file *elf)
 {
     for_each(section, &elf->sections) {
         bool is_android_packed = section->in.sh_type >= SHT_LOOS && has_prefix(section->name, ".rel");
-        if (section->in.sh_type == SHT_REL || has_prefix(section->name, ".crel.") || is_android_packed)
+        bool counts_calls = is_unlinked(elf) && strcmp(section->name, ".rel.llvm.call-graph-profile") == 0;
+        if ((section->in.sh_type == SHT_REL && !counts_calls) || has_prefix(section->name, ".crel.") ||
+            is_android_packed)
             refuse("the relocations in %s are neither RELA nor RELR; link with the default format", section->name);
         bool is_unique = section->role == SECTION_COPIED || section->role == SECTION_CODE || is_dropped(section);
         if (!is_unique && section != section_with_role(elf, section->role))

@@ -110,6 +110,7 @@ struct data_ref {
     target target;
     u16 holder; /* The section in which the running program finds it: not at's own if the loader copies it. */
     u8 field;
+    bool is_addend; /* Of a dynamic relocation: it counts from the symbol that this names. */
 };
 
 /* A GOT slot whose contents no other file can change. */
@@ -175,12 +176,13 @@ struct program {
 
     struct history *history; /* Null unless it is needed. */
 
-    struct insn *lifted;  /* Where the input's blocks keep their instructions. */
-    bool guards_branches; /* The CPU checks that indirect branches reach landing pads. */
-    bool signs_returns;   /* Some functions protect their return address, so we never store one bare. */
-    bool is_unchecked;    /* --no-check */
-    bool has_swift;       /* Which passes `self` and errors in preserved registers. */
-    u64 branch_reach;     /* How far a call or jump can go. */
+    struct insn *lifted;   /* Where the input's blocks keep their instructions. */
+    bool guards_branches;  /* The CPU checks that indirect branches reach landing pads. */
+    bool signs_returns;    /* Some functions protect their return address, so we never store one bare. */
+    bool is_unchecked;     /* --no-check */
+    bool has_swift;        /* Which passes `self` and errors in preserved registers. */
+    bool has_slot_offsets; /* An address is counted from a GOT slot, so the GOT moves whole. */
+    u64 branch_reach;      /* How far a call or jump can go. */
 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses) */

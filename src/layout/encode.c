@@ -102,7 +102,12 @@ static bool encode_table(const struct program *prog, const struct jump_table *ta
 static bool encode_data_ref(const struct program *prog, const struct data_ref *ref)
 {
     struct spot spot = spot_at(prog, output_bytes(prog, ref->at), word_size(ref->field), place_address(prog, ref->at));
-    return write_address(prog->arch, ref->field, &spot, address_of(prog, ref->target));
+    u64 address = address_of(prog, ref->target);
+    if (ref->is_addend) {
+        u64 info = load_uint(spot.bytes - WORD, WORD, prog->elf.big_endian);
+        address -= place_address(prog, prog->dynsym[ELF64_R_SYM(info)].at);
+    }
+    return write_address(prog->arch, ref->field, &spot, address);
 }
 
 static void encode_symbol_refs(const struct program *prog)

@@ -88,6 +88,25 @@ static bool is_in_plt(struct lifter *l, u64 address)
     return insn != NO_INSN && piece_of(l, insn)->is_plt;
 }
 
+/* GNU ld names a local address by one section's symbol, whichever section holds it, where no relative type will do.
+ * Any other symbol may be replaced, so its addend stays. */
+static void read_addend(struct lifter *l, struct place at, const Elf64_Rela *rela, const struct section *holder)
+{
+    struct program *prog = l->prog;
+    u32 index = ELF64_R_SYM(rela->r_info);
+    if (index >= prog->elf.dynsym.count)
+        refuse("truncated or damaged: a relocation has no symbol; link it again");
+
+    const Elf64_Sym *symbol = &prog->elf.dynsym.at[index];
+    if (ELF64_ST_TYPE(symbol->st_info) != STT_SECTION) {
+        if (!prog->dynsym[index].descriptor)
+            keep_offset(l, prog->dynsym[index].at, rela->r_addend);
+    } else if (!(prog->elf.sections.at[prog->dynsym[index].at.section].in.sh_flags & SHF_TLS)) {
+        target to = stored_target(l, rela->r_offset, symbol->st_value + rela->r_addend);
+        push(&prog->data_refs, (struct data_ref){ at, to, holder->index, FIELD_ABS64, .is_addend = true });
+    }
+}
+
 static void read_dynamic_reloc(struct lifter *l, const struct section *table, u64 offset, const Elf64_Rela *rela)
 {
     const struct arch *arch = l->prog->arch;
@@ -95,21 +114,23 @@ static void read_dynamic_reloc(struct lifter *l, const struct section *table, u6
     target word = address_target(l, rela->r_offset);
     add_data_ref(l, place_in(table, offset + offsetof(Elf64_Rela, r_offset)), FIELD_ABS64, word);
 
+    struct place addend = place_in(table, offset + offsetof(Elf64_Rela, r_addend));
     u32 type = ELF64_R_TYPE(rela->r_info);
     u64 initial = initial_value(l, section, rela->r_offset);
     if (type == arch->relative_reloc || type == arch->irelative_reloc || type == arch->irelative_call_reloc) {
         target to = stored_target(l, rela->r_offset, rela->r_addend);
-        add_data_ref(l, place_in(table, offset + offsetof(Elf64_Rela, r_addend)), FIELD_ABS64, to);
+        add_data_ref(l, addend, FIELD_ABS64, to);
         last_of(&l->prog->data_refs).holder = section->index;
         word_at(l, rela->r_offset)->holds = type == arch->relative_reloc ? to : 0;
         if (initial && initial == (u64)rela->r_addend)
             patch_word(l, section, rela->r_offset, to);
     }
+    if (ELF64_R_SYM(rela->r_info) && type != arch->import_reloc)
+        read_addend(l, addend, rela, section);
 
     /* With -z mark-plt, the addend shows the loader which entry it may rewrite. */
     if (type == arch->import_reloc && is_in_plt(l, rela->r_addend))
-        add_data_ref(l, place_in(table, offset + offsetof(Elf64_Rela, r_addend)), FIELD_ABS64,
-                     address_target(l, rela->r_addend));
+        add_data_ref(l, addend, FIELD_ABS64, address_target(l, rela->r_addend));
 
     /* Until it is bound, a lazy slot leads back into the PLT. */
     if (is_in_plt(l, initial) && has_prefix(section->name, ".got"))

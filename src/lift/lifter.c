@@ -61,3 +61,14 @@ void glue_to_next(struct lifter *l, struct piece *piece, const char *reason)
     if (piece != &last_of(&l->pieces) && piece[1].section == piece->section)
         glue(l, piece->first, piece[1].first, reason);
 }
+
+void keep_offset(struct lifter *l, struct place symbol, i64 offset)
+{
+    u32 from = offset ? target_insn(l, input_target(l->prog, symbol)) : NO_INSN;
+    if (from == NO_INSN)
+        return;
+    symbol.offset = (i64)((u64)symbol.offset + offset);
+    u32 to = target_insn(l, input_target(l->prog, symbol));
+    glue(l, from, to == NO_INSN ? from : to, "addressed from another symbol");
+    mark(l, to, MARK_LABEL | MARK_ESCAPES);
+}

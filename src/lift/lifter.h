@@ -165,6 +165,9 @@ void glue(struct lifter *l, u32 a, u32 b, const char *reason);
 /* The same for a piece and the next, if its section has one. */
 void glue_to_next(struct lifter *l, struct piece *piece, const char *reason);
 
+/* For an offset that a linker or a loader adds to a symbol, wherever that is. Does nothing outside the code. */
+void keep_offset(struct lifter *l, struct place symbol, i64 offset);
+
 /* Does nothing for NO_INSN. */
 static inline void mark(struct lifter *l, u32 insn, unsigned marks)
 {

@@ -65,7 +65,7 @@ static u32 mark_word(struct lifter *l, struct place at, unsigned field)
 void add_data_ref(struct lifter *l, struct place at, unsigned field, target to)
 {
     mark(l, mark_word(l, at, field), MARK_LABEL);
-    push(&l->prog->data_refs, (struct data_ref){ at, to, at.section, field });
+    push(&l->prog->data_refs, (struct data_ref){ at, to, at.section, .field = field });
 }
 
 static void set_reference(struct lifter *l, u32 insn, unsigned field, target to)
@@ -208,7 +208,8 @@ static void read_second_address(struct lifter *l, const struct reloc *r, u64 add
 {
     struct place at = { .section = r->section->index, .offset = (i64)(r->rela->r_offset - r->section->in.sh_addr) };
     make_rigid(piece_of(l, r->insn), "two addresses in one instruction");
-    push(&l->prog->data_refs, (struct data_ref){ at, chosen_target(l, r->rela, address), at.section, FIELD_ABS32 });
+    push(&l->prog->data_refs,
+         (struct data_ref){ at, chosen_target(l, r->rela, address), at.section, .field = FIELD_ABS32 });
 }
 
 static void read_instruction_reloc(struct reading *rd, const struct reloc *r)
@@ -246,10 +247,22 @@ static bool read_distance(struct lifter *l, const struct reloc *r, struct place 
     if (prog->elf.sections.at[named.section].role != SECTION_CODE)
         return false;
     mark_word(l, at, r->use.field);
-    struct data_ref ref = { at, input_target(prog, named), at.section, r->use.field };
+    struct data_ref ref = { at, input_target(prog, named), at.section, .field = r->use.field };
     push(&l->distances, (struct distance){ r->spot.address, .ref = ref, .named = named, .addend = r->rela->r_addend,
                                            .has_symbol = ELF64_ST_TYPE(r->symbol->st_info) != STT_SECTION });
     return true;
+}
+
+/* In data the addend counts from the slot, as when a relative vtable measures from its own first entry. */
+static target resolve_slot_word(struct lifter *l, const Elf64_Rela *rela, u64 address)
+{
+    u64 slot = address - rela->r_addend;
+    read_slot(l, &(Elf64_Rela){ rela->r_offset, rela->r_info, 0 }, slot);
+    l->prog->has_slot_offsets |= rela->r_addend != 0;
+
+    struct place place = input_place(l->prog, slot);
+    place.offset = (i64)((u64)place.offset + rela->r_addend);
+    return input_target(l->prog, place);
 }
 
 static void read_word_reloc(struct lifter *l, const struct reloc *r)
@@ -269,7 +282,9 @@ static void read_word_reloc(struct lifter *l, const struct reloc *r)
     }
     if (r->use.role == RELOC_DIRECT && is_plain(r->symbol) && !agrees && is_allocated(r->section))
         mismatch(r);
-    if (!read_distance(l, r, at, address))
+    if (r->use.role == RELOC_SLOT)
+        add_data_ref(l, at, r->use.field, resolve_slot_word(l, r->rela, address));
+    else if (!read_distance(l, r, at, address))
         add_data_ref(l, at, r->use.field, resolve(l, r->rela, r->use.role, address));
 }
 
@@ -300,6 +315,8 @@ static void read_reloc(struct reading *rd, const struct section *section, const 
     if (r.use.role == RELOC_UNKNOWN)
         refuse("cannot follow relocation type %u at %#llx in %s; use a common code model, or leave it as it is",
                site.type, (unsigned long long)rela->r_offset, section->name);
+    if (r.use.is_size)
+        keep_offset(l, prog->symtab[ELF64_R_SYM(rela->r_info)].at, (i64)r.symbol->st_size - 1);
     if (r.use.role == RELOC_IGNORED)
         return;
 

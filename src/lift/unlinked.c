@@ -88,18 +88,6 @@ static void read_in_instruction(struct lifter *l, u32 insn, const Elf64_Rela *re
                                         : slot_for(l, rela, use);
 }
 
-/* The linker will add the same offset to the symbol, wherever that is. */
-static void keep_offset(struct lifter *l, const Elf64_Rela *rela, struct reloc_use use)
-{
-    u32 symbol = ELF64_R_SYM(rela->r_info);
-    i64 offset = (i64)((u64)rela->r_addend + use.bias);
-    u32 from = target_insn(l, named_by(l, symbol, 0)), to = target_insn(l, named_by(l, symbol, offset));
-    if (offset && from != NO_INSN) {
-        glue(l, from, to == NO_INSN ? from : to, "addressed from another symbol");
-        mark(l, to, MARK_LABEL | MARK_ESCAPES);
-    }
-}
-
 bool read_unlinked_reloc(struct lifter *l, const struct section *section, u32 insn, const Elf64_Rela *rela,
                          struct reloc_use use)
 {
@@ -110,7 +98,7 @@ bool read_unlinked_reloc(struct lifter *l, const struct section *section, u32 in
     if (named->role == SECTION_FRAMES || named->role == SECTION_EXCEPTIONS)
         cannot_follow(rela, section);
     if (named->role == SECTION_CODE && !is_own)
-        keep_offset(l, rela, use);
+        keep_offset(l, prog->symtab[ELF64_R_SYM(rela->r_info)].at, (i64)((u64)rela->r_addend + use.bias));
     if (insn != NO_INSN && !is_word_field(use.field)) {
         read_in_instruction(l, insn, rela, use);
         return true;

@@ -55,16 +55,31 @@ static void renumber_group(const struct program *prog, struct section *group)
         refuse("a group would lose its name; leave it as it is");
 }
 
+/* For a hint to the linker. A symbol that is gone leaves its section's in its place. */
+static u32 new_symbol(const struct program *prog, const struct section *list, u64 index)
+{
+    if (index >= prog->elf.symtab.count)
+        damaged(list);
+    u32 own = prog->symtab[index].new_index;
+    return own ? own : symbol_section(&prog->elf, &prog->elf.symtab.at[index])->symbol;
+}
+
 static void renumber_significant_symbols(const struct program *prog, struct section *list)
 {
-    for (struct reader in = contents_of_section(&prog->elf, list); in.at < in.end;) {
-        u64 index = read_uleb(&in);
-        if (index >= prog->elf.symtab.count)
-            damaged(list);
-        u32 own = prog->symtab[index].new_index;
-        write_uleb(&list->output, own ? own : symbol_section(&prog->elf, &prog->elf.symtab.at[index])->symbol);
-    }
+    for (struct reader in = contents_of_section(&prog->elf, list); in.at < in.end;)
+        write_uleb(&list->output, new_symbol(prog, list, read_uleb(&in)));
     list->size = list->output.count;
+}
+
+/* Relocations without addends name the callers and the callees. */
+static void renumber_call_counts(const struct program *prog, struct section *table)
+{
+    for (struct reader in = contents_of_section(&prog->elf, table); in.at < in.end;) {
+        write_uint(&table->output, 8, read_uint(&in, 8));
+        u64 info = read_uint(&in, 8);
+        write_uint(&table->output, 8, ELF64_R_INFO(new_symbol(prog, table, ELF64_R_SYM(info)), ELF64_R_TYPE(info)));
+    }
+    table->size = table->output.count;
 }
 
 void renumber_groups(struct program *prog)
@@ -76,5 +91,7 @@ void renumber_groups(struct program *prog)
         /* Without its link, the list is known to be stale already. */
         if (section->in.sh_type == SHT_LLVM_SIGNIFICANT_SYMBOLS && section->in.sh_link)
             renumber_significant_symbols(prog, section);
+        if (section->in.sh_type == SHT_REL)
+            renumber_call_counts(prog, section);
     }
 }

@@ -4,6 +4,7 @@
 #include "ir/unwind.h"
 
 struct cie {
+    const struct section *section;
     u32 first_row;
     u64 code_factor;
     i64 data_factor;

@@ -31,9 +31,8 @@ u64 read_pointer(struct reader *in, const struct section *section, u8 encoding)
 
 static struct cie read_cie(struct program *prog, const struct section *section, const Dwarf_CIE *record)
 {
-    struct cie cie = { .code_factor = record->code_alignment_factor,
-                       .data_factor = record->data_alignment_factor,
-                       .lsda_encoding = DW_EH_PE_omit,
+    struct cie cie = { section, .code_factor = record->code_alignment_factor,
+                       .data_factor = record->data_alignment_factor, .lsda_encoding = DW_EH_PE_omit,
                        .has_augmentation = record->augmentation[0] == 'z' };
     struct row row = { .return_column = record->return_address_register,
                        .traits = is_allocated(section) ? 0 : TRAIT_FOR_DEBUGGER };

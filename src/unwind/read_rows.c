@@ -4,6 +4,8 @@
 
 #include <dwarf.h>
 
+enum { CFA_NEGATE_RA_STATE_WITH_PC = 0x2c };
+
 struct machine {
     struct program *prog;
     const struct cie *cie;
@@ -53,9 +55,11 @@ static void set(struct machine *m, u32 column, enum rule_kind kind, i64 (*read_v
     m->in.failed |= !set_rule(&m->row, column, kind, value);
 }
 
+/* The standard says to take the CIE's rule. But GNU as moves the first rules of a function there unasked, and libgcc
+ * ignores them here, so both mean the rule on entry to any function. */
 static void restore(struct machine *m, u32 column)
 {
-    struct rule first = rule_of(row_of(m->prog, m->cie->first_row), column);
+    struct rule first = rule_of(m->prog->arch->entry_row, column);
     m->in.failed |= !set_rule(&m->row, column, first.kind, first.value);
 }
 
@@ -135,6 +139,8 @@ static u64 run_extended(struct machine *m, u8 opcode)
     case DW_CFA_GNU_window_save:
         m->row.is_signed ^= 1;
         break;
+    case CFA_NEGATE_RA_STATE_WITH_PC:
+        refuse("signs return addresses with the program counter; compile with -mbranch-protection=pac-ret+bti");
     default:
         m->in.failed |= !rules[opcode].is_rule;
         set(m, read_column(m), rules[opcode].kind, rules[opcode].read_value);
@@ -142,12 +148,20 @@ static u64 run_extended(struct machine *m, u8 opcode)
     return 0;
 }
 
-static u64 run_opcode(struct machine *m)
+static u64 distance_to_location(struct machine *m, u64 address)
+{
+    u64 location = read_pointer(&m->in, m->cie->section, m->cie->pointer_encoding);
+    m->in.failed |= location < address;
+    return location - address;
+}
+
+/* Returns by how many bytes it advances. */
+static u64 run_opcode(struct machine *m, u64 address)
 {
     u8 opcode = read_uint(&m->in, 1), operand = opcode & 0x3f;
     switch (opcode & 0xc0) {
     case DW_CFA_advance_loc:
-        return operand;
+        return operand * m->cie->code_factor;
     case DW_CFA_offset:
         set(m, operand, RULE_OFFSET, unsigned_offset);
         return 0;
@@ -155,7 +169,8 @@ static u64 run_opcode(struct machine *m)
         restore(m, operand);
         return 0;
     default:
-        return run_extended(m, opcode);
+        return opcode == DW_CFA_set_loc ? distance_to_location(m, address)
+                                        : run_extended(m, opcode) * m->cie->code_factor;
     }
 }
 
@@ -170,7 +185,7 @@ void read_rows(struct program *prog, const struct frames *frames, const struct f
 
     changes->count = 0;
     for (u64 address = fde->start; address < fde->end;) {
-        u64 advance = m.in.at < m.in.end ? run_opcode(&m) * m.cie->code_factor : UINT64_MAX;
+        u64 advance = m.in.at < m.in.end ? run_opcode(&m, address) : UINT64_MAX;
         if (m.in.failed)
             refuse("cannot read the unwind data for address %#llx; link it again, or leave it as it is",
                    (unsigned long long)address);

@@ -153,10 +153,12 @@ bool write_unwind_tables(struct program *prog)
 {
     struct table_writer w = { prog, emptied(prog, SECTION_FRAMES), emptied(prog, SECTION_FRAME_INDEX),
                               .exceptions = emptied(prog, SECTION_EXCEPTIONS) };
-    if (w.frames) {
+    if (w.frames)
         write_stretches(&w);
+
+    /* In an object file, a terminator would hide the records of the files that are linked after it. */
+    if (w.frames && !is_unlinked(&prog->elf))
         write_uint(&w.frames->output, 4, 0);
-    }
     if (w.index)
         write_index(&w);
     write_sframe(prog);

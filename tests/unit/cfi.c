@@ -38,7 +38,7 @@ START_TEST(round_trip)
 {
     static struct program prog = { .arch = &aarch64 };
     init_program(&prog);
-    struct cie cie = { entry_row(&prog), CODE_FACTOR, .data_factor = USUAL_DATA_FACTOR };
+    struct cie cie = { .first_row = entry_row(&prog), .code_factor = CODE_FACTOR, .data_factor = USUAL_DATA_FACTOR };
     struct frames frames = { .cies = { &cie, 1, 1 } };
     change_vec written = {}, read = {};
     struct buffer out = {};

@@ -230,7 +230,7 @@ static bool has_gaps(const struct elf_file *elf)
 bool remove_unused_slots(struct pass_run *run)
 {
     struct program *prog = run->prog;
-    if (!prog->arch->plt_unit || is_unlinked(&prog->elf) || has_gaps(&prog->elf))
+    if (!prog->arch->plt_unit || is_unlinked(&prog->elf) || prog->has_slot_offsets || has_gaps(&prog->elf))
         return false;
     struct sweeper s = { run, prog, allocate(prog->elf.sections.count, sizeof(void *)),
                          allocate(prog->blocks.count, sizeof(u32)), new_bitset(prog->blocks.count) };
