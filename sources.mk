@@ -130,7 +130,9 @@ libpleat_a_SOURCES = \
     src/check/code.c \
     src/check/data.c \
     src/check/decoder.c \
+    src/check/object.c \
     src/check/paths.c \
+    src/check/relocations.c \
     src/check/segments.c \
     src/check/snapshot.c \
     src/check/snapshot.h \

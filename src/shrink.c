@@ -126,7 +126,7 @@ int shrink(const struct input *input, const struct options *options, struct outc
 
     /* The file is finished, and is read back as a stranger would read it. */
     set_progress("check");
-    if (!prog->is_unchecked && !is_unlinked(elf))
+    if (!prog->is_unchecked)
         check_output(prog, contents);
     return contents;
 }

@@ -12,6 +12,10 @@ void fault(const struct checker *c, u64 address, const char *what)
 u8 *loaded_bytes(const struct checker *c, u64 address, u64 size, u32 flags)
 {
     const struct elf_file *elf = &c->written.elf;
+    const struct section *section = is_unlinked(elf) ? section_before(elf, address) : nullptr;
+    if (section && section->bytes && address + size <= input_end(section))
+        return section->bytes + (address - section->in.sh_addr);
+
     for_each(load, &elf->segments) {
         u64 offset = address - load->p_vaddr;
         if (load->p_type == PT_LOAD && offset <= load->p_filesz && size <= load->p_filesz - offset &&
@@ -54,7 +58,10 @@ void check_output(const struct program *prog, int descriptor)
     blame_ourselves(true);
     read_elf(&c.written.elf, descriptor);
     init_program(&c.written);
-    check_segments(&c);
+    if (is_unlinked(&prog->elf))
+        link_object(&c);
+    else
+        check_segments(&c);
     parallel_for(PART_TOTAL, check_part, &c);
     blame_ourselves(false);
 

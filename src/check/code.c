@@ -33,7 +33,7 @@ static void check_field(struct reading *r, const struct insn *insn, const struct
         fault(r->c, spot->address, "Capstone reads another address in an instruction");
 }
 
-static bool has_form(const struct arch *arch, const struct form *form, struct spot spot)
+bool has_form(const struct arch *arch, const struct form *form, struct spot spot)
 {
     u8 bytes[MAX_INSN_SIZE];
     if (form->field) {
@@ -94,9 +94,9 @@ static u64 check_block(struct reading *r, const struct block *block, u8 *section
             fault(r->c, spot.address, "code lies outside its section");
         if (!has_form(prog->arch, form, spot) && !test_bit(r->is_patched, block->id))
             fault(r->c, spot.address, "an instruction is not the one that was meant");
-        if (form->field)
+        if (form->field && !is_left_to_linker(r->c, insn))
             check_field(r, insn, &spot);
-        if (!block->is_data && prog->arch->meets_erratum &&
+        if (!block->is_data && prog->arch->meets_erratum && !is_unlinked(&prog->elf) &&
             prog->arch->meets_erratum(&spot, section_end - spot.address))
             fault(r->c, spot.address, "an instruction lies where a CPU would run it wrongly");
         if (!block->is_data)

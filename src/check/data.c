@@ -9,6 +9,12 @@ static void check_data_ref(const struct checker *c, const struct data_ref *ref)
     const struct section *section = &prog->elf.sections.at[ref->at.section];
     if (ref->at.block ? !test_bit(c->is_placed, ref->at.block) : !is_allocated(section))
         return;
+
+    /* The linker fills in such a word. */
+    const struct place *place = target_place(prog, ref->target);
+    if (place && &prog->elf.sections.at[place->section] == prog->elf.externals)
+        return;
+
     u64 address = place_address(prog, ref->at), size = word_size(ref->field);
     u64 value = loaded_uint(c, address, size), meant = intended_address(c, ref->target, address);
     if (field_of(prog->arch, ref->field)->origin == FROM_PC)

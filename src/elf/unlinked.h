@@ -9,11 +9,14 @@
 
 enum { SLOT_SIZE = 8 };
 
+/* Tells apart the ways of reaching one symbol. The last is for any other relocation, whose type is added to it. */
+enum { WAY_OF_WORD, WAY_DIRECT, WAY_THROUGH_GOT, WAY_OF_TYPE };
+
 /* What a slot stands for. */
 struct external {
     i64 addend;
     u32 symbol;
-    u32 way; /* Tells apart the ways of reaching one symbol. 0 is its plain address. */
+    u32 way;
 };
 
 /* Gives addresses to the sections, the symbols and the relocations. */

@@ -20,7 +20,8 @@ static u64 value_for(struct elf_file *elf, const struct section *holder, const E
         section->role == SECTION_CODE && (holder->role == SECTION_FRAMES || holder->role == SECTION_DEBUG);
     if (is_described || is_settled_word(elf, rela, use) || (section->index && !is_allocated(section)) || !index)
         return symbol->st_value + rela->r_addend;
-    return elf->externals->in.sh_addr + external_slot(elf, (struct external){ rela->r_addend, index, 0 }).offset;
+    return elf->externals->in.sh_addr +
+           external_slot(elf, (struct external){ rela->r_addend, index, WAY_OF_WORD }).offset;
 }
 
 void fill_word(struct program *prog, const struct section *section, struct reader contents, const Elf64_Rela *rela,

@@ -25,7 +25,7 @@ static target slot_for(struct lifter *l, const Elf64_Rela *rela, struct reloc_us
 {
     struct elf_file *elf = &l->prog->elf;
     u32 symbol = ELF64_R_SYM(rela->r_info), type = ELF64_R_TYPE(rela->r_info);
-    u32 way = use.role == RELOC_DIRECT ? 1 : use.role == RELOC_SLOT ? 2 : 3 + type;
+    u32 way = use.role == RELOC_DIRECT ? WAY_DIRECT : use.role == RELOC_SLOT ? WAY_THROUGH_GOT : WAY_OF_TYPE + type;
     struct external external = { (i64)((u64)rela->r_addend + use.bias), symbol, way };
     struct place_of_slot slot = external_slot(elf, external);
     struct place at = { .section = elf->externals->index, .offset = (i64)slot.offset };

@@ -1,4 +1,4 @@
-/* plant paths|output FAULT FILE: shrinks a file as pleat does, makes one mistake on the way, and checks. */
+/* plant paths|output|object FAULT FILE: shrinks a file as pleat does, makes one mistake on the way, and checks. */
 #include "analysis/graph.h"
 #include "arch.h"
 #include "check/check.h"
@@ -6,6 +6,8 @@
 #include "layout/layout.h"
 #include "layout/symbols.h"
 #include "lift/lift.h"
+#include "object/groups.h"
+#include "object/relocations.h"
 #include "passes/pass.h"
 #include "support/diag.h"
 #include "support/file.h"
@@ -195,6 +197,96 @@ static void spoil_output()
     check_output(prog, contents);
 }
 
+static u8 *relocation_at(const struct section *section, u64 address)
+{
+    const struct section *table = prog->elf.sections.at;
+    while (table->in.sh_type != SHT_RELA || table->in.sh_info != section->index)
+        table++;
+    u8 *rela = table->output.at;
+    while (load_uint(rela, 8, prog->elf.big_endian) < address - section->address)
+        rela += sizeof(Elf64_Rela);
+    return rela;
+}
+
+static bool calls_outside(const struct insn *insn, const struct form *form)
+{
+    return form->kind == INSN_CALL && target_place(prog, insn->target);
+}
+
+static bool names_data(const struct insn *insn, const struct form *form)
+{
+    const struct place *place = target_place(prog, insn->target);
+    return !is_call(form) && place && place->section && place->section != prog->elf.externals->index;
+}
+
+static void spoil_relocations()
+{
+    enum { INFO = offsetof(Elf64_Rela, r_info), ADDEND = offsetof(Elf64_Rela, r_addend) };
+    struct site site = find(is("addend") ? names_data : calls_outside);
+    u8 *rela = relocation_at(site.block->function->section, site.address);
+    if (is("callee"))
+        add_to(rela + INFO, 8, -(i64)ELF64_R_INFO(1, 0));
+    if (is("type"))
+        add_to(rela + INFO, 8, -1);
+    if (is("addend"))
+        add_to(rela + ADDEND, 8, 8);
+    if (is("stray"))
+        add_to(rela, 8, 1 << 20);
+
+    const struct section *pointers = section_named(&prog->elf, "pointers");
+    if (is("pointer"))
+        add_to(relocation_at(pointers, pointers->address) + ADDEND, 8, 4);
+    if (is("import"))
+        add_to(relocation_at(pointers, pointers->address + 8) + INFO, 8, -(i64)ELF64_R_INFO(1, 0));
+    if (is("lost"))
+        add_to(relocation_at(pointers, pointers->address), 8, 4);
+
+    const struct section *frames = section_with_role(&prog->elf, SECTION_FRAMES);
+    if (is("personality"))
+        add_to(relocation_at(frames, frames->address) + ADDEND, 8, 4);
+    if (is("frame"))
+        add_to(relocation_at(frames, frames->address) + sizeof(Elf64_Rela) + ADDEND, 8, 4);
+}
+
+static void spoil_names()
+{
+    const struct section *symbols = prog->elf.symtab.section;
+    u8 *last = symbols->output.at + symbols->size - sizeof(Elf64_Sym);
+    if (is("symbol"))
+        add_to(last + offsetof(Elf64_Sym, st_value), 8, 4);
+    if (is("binding"))
+        last[offsetof(Elf64_Sym, st_info)] ^= ELF64_ST_INFO(STB_GLOBAL ^ STB_WEAK, 0);
+    if (is("group"))
+        add_to(section_named(&prog->elf, ".group")->output.at + 4, 4, 1);
+}
+
+static void spoil_object()
+{
+    struct elf_file *elf = &prog->elf;
+    struct address_map map;
+    struct relocator *relocator = study_relocations(prog);
+    prog->keeps_relocations = true;
+    relax(&(struct pass_run){ prog, .changes_left = UINT64_MAX, .tally = &(struct tally){} });
+    lay_out(prog); /* It may have grown. */
+
+    build_address_map(&map, prog);
+    keep_relocation_sections(elf);
+    drop_unused_sections(elf);
+    number_sections(elf);
+    write_symbols(prog);
+    write_relocations(relocator, &map);
+    renumber_groups(prog);
+    spoil_relocations();
+    spoil_names();
+    struct site store = find(is_store);
+    const struct section *code = store.block->function->section;
+    code->output.at[store.address - code->address] ^= is("instruction");
+
+    int contents = new_memory_file();
+    write_elf(elf, 0, contents);
+    check_output(prog, contents);
+}
+
 int main(int argc, char **argv)
 {
     FILE *file = argc == 4 ? fopen(argv[3], "rb") : nullptr;
@@ -207,6 +299,8 @@ int main(int argc, char **argv)
     lift_program(prog, &(string_vec){});
     if (strcmp(argv[1], "paths") == 0)
         spoil_paths();
+    else if (strcmp(argv[1], "object") == 0)
+        spoil_object();
     else
         spoil_output();
     return 0;
