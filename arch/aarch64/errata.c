@@ -30,9 +30,21 @@ static bool is_multiply_accumulate(u32 word)
     return (word & 0xff000000) == 0x9b000000 && (kind == 0 || kind == 1 || kind == 5) && bits(word, 14, 10) != 31;
 }
 
+/* The general registers that a plain load fills. */
+static regset loaded_by(const struct form *form)
+{
+    u32 word = a64_word(form->bytes);
+    bool is_pair = (word & 0x38000000) == 0x28000000;
+    if ((form->flags & ~FORM_INDEXED) != FORM_LOADS || bits(word, 26, 26))
+        return NO_REGS;
+    return form->writes & (reg_bit(a64_rd(word)) | reg_bit(is_pair ? bits(word, 14, 10) : NO_REG));
+}
+
+/* A multiply that waits for the value loaded is safe. */
 bool aarch64_must_separate(const struct form *first, const struct form *second)
 {
-    return is_access(a64_word(first->bytes)) && is_multiply_accumulate(a64_word(second->bytes));
+    return is_access(a64_word(first->bytes)) && is_multiply_accumulate(a64_word(second->bytes)) &&
+           !any_reg(loaded_by(first) & second->reads);
 }
 
 static bool finds_page_fault(const struct program *prog, struct cursor *at, unsigned reg)
@@ -50,8 +62,11 @@ static bool finds_page_fault(const struct program *prog, struct cursor *at, unsi
 /* A pair that was already there is as its author wanted it. */
 static bool finds_new_pair(const struct program *prog, struct cursor *at)
 {
-    u32 origin = at->block->insns[at->index].origin;
-    return is_multiply_accumulate(advance(prog, at)) && at->block->insns[at->index].origin != origin + 4;
+    const struct insn *access = &at->block->insns[at->index];
+    if (!advance(prog, at))
+        return false;
+    const struct insn *next = &at->block->insns[at->index];
+    return next->origin != access->origin + 4 && aarch64_must_separate(form_of(prog, access), form_of(prog, next));
 }
 
 bool aarch64_avoid_errata(struct program *prog, struct function *function)

@@ -41,3 +41,14 @@ for option in --passes=none -Os -Oz; do
     same_behaviour before after
     [ -z "$(hazards after)" ] || fail "$option: $(hazards after)"
 done
+
+# A multiply that uses the value loaded is safe, so the nop between them can go. One that uses the new base is not.
+for n in 0 1 2 3 4 5 6 7; do
+    if [ $n -lt 4 ]; then access="ldr w2, [x1, 4 * $n]" operand=x2; else access='ldr w2, [x1], 4' operand=x1; fi
+    printf '%s\n' "proc f$n" 'mov x3, x1' "$access" nop "madd x4, x0, $operand, x0" 'msub x0, x0, x3, x4' \
+        "$([ $n -lt 4 ] && echo 'mov w0, w4')" ret "endproc f$n"
+done | assemble dependent -mno-fix-cortex-a53-835769
+rewrite dependent after --passes=relax
+same_behaviour dependent after
+not has_insn after 'f[0-3]' 'nop|veneer'
+has_insn after f4 nop

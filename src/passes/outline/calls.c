@@ -20,8 +20,7 @@ static u32 callable_length(const struct scales *s, u32 start)
         needs_scratch |= site[i].flags & NEEDS_SCRATCH;
         if (needs_scratch && p[-1].calls)
             return i;
-        if ((site[i].flags & (IS_HOST | IS_JUMP | IN_RED_ZONE)) || is_foreign_label(s, site, i) ||
-            any_reg(p->writes & needed))
+        if ((site[i].flags & (IS_HOST | IN_RED_ZONE)) || is_foreign_label(s, site, i) || any_reg(p->writes & needed))
             return i;
         u32 row = site[i].row;
         if (s->is_prologue && !has_depth(prog, row, p[-1].depth))
@@ -33,7 +32,7 @@ static u32 callable_length(const struct scales *s, u32 start)
         }
         if (p->calls == p[-1].calls)
             continue;
-        if (!(site->flags & LINK_IS_DEAD) || !row != !site->row ||
+        if ((site[i].flags & IS_JUMP) || !(site->flags & LINK_IS_DEAD) || !row != !site->row ||
             (row != site->row && row_of(prog, row)->args_size != row_of(prog, site->row)->args_size))
             return i;
         /* The first row may count on a register that the callee overwrites. A fragment may do that to any. */
@@ -88,6 +87,9 @@ static bool choose_body(const struct scales *s, u32 length, enum body_kind *kind
     struct program *prog = s->round->prog;
     const struct prefix *p = &s->prefixes[length];
     bool closes_with_jump = ends_in_jump(s, length), is_unusual = thunk_forms(s, length).call;
+    bool is_endless = !p->hops_to_end && is_terminator(letter_form(s->text, s->model + length - 1));
+    if (is_endless)
+        return false;
     if (s->keeps_last_call ? !is_unusual : is_unusual && (p->calls > 1 || p->hops_to_end))
         return false;
     *kind = p->calls > closes_with_jump ? BODY_FRAMED : closes_with_jump ? BODY_THUNK : BODY_PLAIN;

@@ -24,6 +24,7 @@
 /* A round that saves less than one byte in so many is the last: the next would save about a thirtieth of that. */
 enum { LEAST_GAIN = 100, LEAST_GAIN_FOR_SMALLEST = 400 };
 enum { MOST_ROUNDS = 12, FULL_ROUNDS = 2 };
+enum { SCHEDULE_ROUNDS = 3, SECOND_SCHEDULE_ROUNDS = 2 };
 
 /* A body lies at the end of its zone, or just before what it jumps to. */
 static struct function *zone_end(const struct program *prog, struct function *first)
@@ -149,9 +150,17 @@ static float run_round(struct pass_run *run, u32 first_fresh)
     return round.saved;
 }
 
+/* Calls to the first bodies make new neighbours. The check allows no reordering, so it covers each side of this. */
+static struct snapshot *schedule_again(struct pass_run *run, struct snapshot *before)
+{
+    check_same_paths(before, "outline");
+    schedule(run, SECOND_SCHEDULE_ROUNDS);
+    return take_snapshot(run->prog, BY_CALLS);
+}
+
 void outline(struct pass_run *run)
 {
-    schedule(run);
+    schedule(run, SCHEDULE_ROUNDS);
     float enough = (float)code_size(run->prog) / (run->smallest ? LEAST_GAIN_FOR_SMALLEST : LEAST_GAIN);
     struct snapshot *before = take_snapshot(run->prog, BY_CALLS);
     for (u32 round = 1, first_fresh = 0;; round++) {
@@ -159,6 +168,8 @@ void outline(struct pass_run *run)
         if (run_round(run, first_fresh) <= enough || round == MOST_ROUNDS)
             break;
         join_blocks(run->prog);
+        if (round == 1 && run->smallest)
+            before = schedule_again(run, before);
         first_fresh = round < FULL_ROUNDS ? 0 : first_new;
     }
     tidy_branches(run->prog);

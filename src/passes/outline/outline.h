@@ -23,7 +23,7 @@ enum position_flag {
     LINK_IS_DEAD = 1 << 0,
     IS_FRAMELESS = 1 << 1,
     IS_SHIFTABLE = 1 << 2,  /* A call that would work from a frame of our own. */
-    IS_JUMP = 1 << 3,       /* Although its letter is a call. */
+    IS_JUMP = 1 << 3,       /* Although its letter, unless it is a hop, is a call. */
     IS_BYPASSABLE = 1 << 4, /* Only branches lead here, and they could as well go straight to a body. */
     HAS_HANDLING = 1 << 5,  /* It may throw, and its function has a personality. */
     IS_HOST = 1 << 6,       /* Serves as a body, so it must stay. */
@@ -192,7 +192,7 @@ void outline_choice(struct text *text, const struct choice *choice);
 void close_gaps(const struct text *text);
 
 /* schedule.c */
-void schedule(struct pass_run *run);
+void schedule(struct pass_run *run, int rounds);
 
 /* feed.c */
 void find_feeders(struct round *round);

@@ -20,7 +20,6 @@ enum {
     WINDOW = 8,
     LONGEST_GROUP = 16,
     LONGEST_SPAN = 64,
-    ROUNDS = 4,
     BRANCH_WEIGHT = 4,
     COUNTERS_EACH = 4,
     SPANS_EACH = 2048,
@@ -61,7 +60,7 @@ struct schedule {
     const struct program *prog;
     vec(struct batch) batches;
     u16 *counts; /* See counter(). */
-    int shift, round;
+    int shift, round, rounds;
 };
 
 /* At work on one span. */
@@ -273,7 +272,7 @@ static void schedule_batch(void *context, u32 index)
         if (all->round && !choose_partners(&s))
             continue;
         join_partners(&s, span);
-        if (all->round < ROUNDS && s.group_count > 1) {
+        if (all->round < all->rounds && s.group_count > 1) {
             list_pairs(&s, &batch);
             batch.spans.at[batch.spans.count++] = *span;
         }
@@ -331,10 +330,10 @@ static void add_spans(struct schedule *s, struct program *prog, struct block *bl
     }
 }
 
-void schedule(struct pass_run *run)
+void schedule(struct pass_run *run, int rounds)
 {
     struct program *prog = run->prog;
-    struct schedule s = { .prog = prog };
+    struct schedule s = { .prog = prog, .rounds = rounds };
     u64 *reserved = find_reservations(prog), insn_count = 1;
     u32_vec spellings = {};
     if (!may_change(run, "schedule"))
@@ -347,7 +346,7 @@ void schedule(struct pass_run *run)
             }
     s.shift = MAX(__builtin_clzll(insn_count * COUNTERS_EACH + (1 << LINE_BITS)) - 32, LINE_BITS);
     s.counts = allocate_lines((size_t)1 << (32 - s.shift), sizeof *s.counts);
-    for (s.round = 0; s.round <= ROUNDS; s.round++) {
+    for (s.round = 0; s.round <= rounds; s.round++) {
         if (s.round)
             count_pairs(&s);
         parallel_for(s.batches.count, schedule_batch, &s);

@@ -6,6 +6,8 @@
 #include "support/bitset.h"
 #include "support/parallel.h"
 
+enum { MANY_JUMPS = 3 };
+
 /* A letter before it has a symbol. A hop takes the place of the target, as a kind that no pass meets. One that has no
  * form is unique. */
 struct draft {
@@ -25,6 +27,7 @@ struct speller {
     struct jump_forms *jump_forms; /* Null where jumps have one length. */
     u32 *first_index;              /* By block: how many instructions of its function come before it. */
     u64 *reserved, *has_short_branch;
+    u8 *jumps_to; /* By block: from its own function, up to MANY_JUMPS. */
 
     /* Of the text at hand. */
     struct text *text;
@@ -47,6 +50,7 @@ struct speller *new_speller(struct round *round)
     *s = (struct speller){ round, prog->arch->resize_jump ? find_jump_forms(prog) : nullptr,
                            allocate(prog->blocks.count, sizeof(u32)), find_reservations(prog),
                            .has_short_branch = new_bitset(prog->blocks.count) };
+    s->jumps_to = allocate(prog->blocks.count, 1);
     s->by_form = allocate(prog->forms.count, sizeof *s->by_form);
     s->by_callee = allocate(prog->blocks.count, sizeof *s->by_callee);
     return s;
@@ -56,6 +60,7 @@ void free_speller(struct speller *s)
 {
     free(s->jump_forms);
     free(s->first_index);
+    free(s->jumps_to);
     free(s->reserved);
     free(s->has_short_branch);
     free(s->by_form);
@@ -82,14 +87,15 @@ static bool can_move(const struct program *prog, const struct block *block, cons
             reaches_from_anywhere(prog, block, insn));
 }
 
-/* An unconditional jump more often ends a shared tail than lies inside a repeat. */
+/* An unconditional jump lies inside a repeat, as in an if-else or a loop, unless many go where it does. Then it more
+ * often ends a shared tail. */
 static i32 hop_of(const struct speller *s, const struct block *block, u32 index)
 {
     const struct program *prog = s->round->prog;
     const struct insn *insn = &block->insns[index];
-    bool is_branch = is_direct_jump(prog, insn) && !gist_of(prog, insn).is_terminator;
-    const struct block *to = is_branch ? prog->blocks.at[insn->target] : nullptr;
-    if (!to || to->function != block->function || !to->count)
+    const struct block *to = is_direct_jump(prog, insn) ? prog->blocks.at[insn->target] : nullptr;
+    if (!to || to->function != block->function || !to->count ||
+        (gist_of(prog, insn).is_terminator && s->jumps_to[to->id] == MANY_JUMPS))
         return 0;
     i64 hop = (i64)s->first_index[to->id] - (s->first_index[block->id] + index);
     return hop >= -LONGEST_HOP && hop <= LONGEST_HOP ? (i32)hop : 0;
@@ -100,7 +106,7 @@ static struct draft draft_of(const struct speller *s, const struct insn *insn, i
     const struct round *round = s->round;
     struct gist gist = gist_of(round->prog, insn);
     struct draft draft = { insn->form, hop ? make_target(TARGET_ORIGIN, hop + LONGEST_HOP) : insn->target };
-    if (gist.kind == INSN_JUMP && gist.is_terminator)
+    if (gist.kind == INSN_JUMP && gist.is_terminator && !hop)
         draft.form = round->call;
     else if (gist.kind == INSN_JUMP && s->jump_forms && s->jump_forms[insn->form].near)
         draft.form = hop ? s->jump_forms[insn->form].near : s->jump_forms[insn->form].far;
@@ -155,7 +161,11 @@ static void spell_function(const struct speller *s, struct page *page, const str
         s->first_index[block->id] = index;
         index += block->count;
         const struct insn *last = last_insn(block);
-        if (is_direct_jump(prog, last) && !reaches_from_anywhere(prog, block, last))
+        if (!is_direct_jump(prog, last))
+            continue;
+        if (prog->blocks.at[last->target]->function == function)
+            s->jumps_to[last->target] += s->jumps_to[last->target] < MANY_JUMPS;
+        if (!reaches_from_anywhere(prog, block, last))
             set_shared_bit(s->has_short_branch, last->target);
     }
     bool is_fallen_into = true, follows_fresh = false, is_this_fresh = is_fresh(s->round, function->first);
@@ -165,7 +175,7 @@ static void spell_function(const struct speller *s, struct page *page, const str
         if (is_spelled)
             spell_block(s, page, block, is_fallen_into);
         is_fallen_into = fall_through(prog, block);
-        if (!is_fallen_into || !is_spelled || !block->next)
+        if (!is_spelled || !block->next || !(is_fallen_into || hop_of(s, block, block->count - 1)))
             separate(page);
         follows_fresh = is_this_fresh;
         is_this_fresh = is_next_fresh;
