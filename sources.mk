@@ -262,15 +262,10 @@ libpleat_a_SOURCES = \
     src/passes/licm/licm.c \
     src/passes/licm/licm.h \
     src/passes/licm/sink.c \
-    src/passes/loop_alignment.c \
     src/passes/merge/frame.c \
     src/passes/merge/merge.c \
     src/passes/merge/merge.h \
     src/passes/merge/rewrite.c \
-    src/passes/nearby/arrange.c \
-    src/passes/nearby/arrange.h \
-    src/passes/nearby/endings.c \
-    src/passes/nearby/order.c \
     src/passes/outline/calls.c \
     src/passes/outline/expand.c \
     src/passes/outline/feed.c \
@@ -305,7 +300,13 @@ libpleat_a_SOURCES = \
     src/passes/prune/prune.c \
     src/passes/prune/prune.h \
     src/passes/prune/slots.c \
-    src/passes/relax.c \
+    src/passes/relax/arrange.c \
+    src/passes/relax/arrange.h \
+    src/passes/relax/endings.c \
+    src/passes/relax/loop_alignment.c \
+    src/passes/relax/order.c \
+    src/passes/relax/relax.c \
+    src/passes/relax/relax.h \
     src/passes/sink/scan.c \
     src/passes/sink/scan.h \
     src/passes/sink/sink.c \

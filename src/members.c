@@ -31,8 +31,7 @@ static struct input extract(const struct library *library, const struct member *
 {
     char *path;
     u8 *bytes = allocate(member->size, 1);
-    if (asprintf(&path, "%s(%s)", library->input->path, member->name) < 0)
-        give_up("out of memory; free some");
+    require_memory(asprintf(&path, "%s(%s)", library->input->path, member->name) >= 0);
     if (pread(library->input->descriptor, bytes, member->size, (off_t)member->offset) != (ssize_t)member->size)
         give_up("changed while pleat was reading it; run pleat after the step that writes it");
     struct input input = { path, new_memory_file(), library->input->status };

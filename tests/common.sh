@@ -215,6 +215,10 @@ has_symbol() {
     symbols "$1" | grep -q " $2\$"
 }
 
+function_size() {
+    symbols "$1" | awk "/ FUNC .* [.]?$2\$/ { print \$2 }"
+}
+
 build_id() {
     readelf -n "$1" | sed -n 's/.*Build ID: //p'
 }

@@ -1,5 +1,5 @@
 /* A global entry sets r2 for callers from other files. It goes if nothing can reach it. */
-#include "passes/tidy.h"
+#include "passes/relax/relax.h"
 #include "ppc64/words.h"
 #include "support/bitset.h"
 

@@ -111,13 +111,13 @@ void ppc64_narrow_tables(struct pass_run *run)
     u32 *jumps = allocate(prog->tables.count, sizeof *jumps);
     for_each_function(function, prog)
         for_each_block(block, function)
-            if (block->count && target_table(prog, last_insn(block)->target))
+            if (table_of(prog, block))
                 jumps[id_of(last_insn(block)->target)]++;
     for_each_function(function, prog) {
         if (function->rigid || function_size(prog, function) > LONGEST_FUNCTION)
             continue;
         for_each_block(block, function) {
-            struct jump_table *table = block->count ? target_table(prog, last_insn(block)->target) : nullptr;
+            struct jump_table *table = table_of(prog, block);
             if (table && jumps[table - prog->tables.at] == 1)
                 narrow(run, block, table);
         }

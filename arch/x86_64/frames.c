@@ -41,8 +41,8 @@ static unsigned copies_low_half(const struct form *form)
 {
     u8 rex;
     const u8 *opcode = skip_prefixes(form, &rex);
-    bool is_move = (*opcode == MOV_TO_RM || *opcode == MOV_FROM_RM) && opcode[1] >> 6 == 3;
-    return is_move && !(rex & REX_W) && form->dest != NO_REG ? first_reg(form->reads) : NO_REG;
+    bool is_mov = (*opcode == MOV_TO_RM || *opcode == MOV_FROM_RM) && opcode[1] >> 6 == 3;
+    return is_mov && !(rex & REX_W) && form->dest != NO_REG ? first_reg(form->reads) : NO_REG;
 }
 
 static bool reads_low_half(const struct form *form, unsigned reg)

@@ -1,7 +1,7 @@
 /* Gives each instruction its shortest form, and goes straight to what a GOT slot is known to hold. */
+#include "passes/relax/relax.h"
 #include "analysis/liveness.h"
 #include "analysis/red_zone.h"
-#include "passes/tidy.h"
 #include "support/parallel.h"
 #include "x86_64/encode.h"
 

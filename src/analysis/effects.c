@@ -12,13 +12,18 @@ regset argument_registers(const struct arch *arch)
     return regs;
 }
 
-bool is_zeroing(const struct arch *arch, const struct form *form)
+bool makes_number(const struct arch *arch, const struct form *form, u64 *number)
 {
     static const struct known nothing;
+    return !form->field && form->dest != NO_REG && arch->semantics->evaluate(form, &nothing, form->dest, number);
+}
+
+bool is_zeroing(const struct arch *arch, const struct form *form)
+{
     u64 value;
     if (form->field || form->dest == NO_REG)
         return false;
-    return arch->semantics->evaluate(form, &nothing, form->dest, &value) ? value == 0 : !any_reg(form->reads);
+    return makes_number(arch, form, &value) ? value == 0 : !any_reg(form->reads);
 }
 
 static bool may_be_wild(const struct program *prog, const struct liveness *liveness, const struct function *function)
@@ -69,7 +74,7 @@ regset may_spoil(const struct program *prog, const struct liveness *liveness, co
     if (callee && any_reg(~arch->preserved & ~written))
         return !wild || test_bit(wild, callee->function->id) ? written | ~arch->preserved : written;
 
-    regset homes = arch->preserved & arch->semantics->general & ~reg_bit(arch->semantics->frame_pointer);
+    regset homes = home_registers(arch);
     regset unsaved = unwinder_needs(prog, insn) & arch->semantics->general;
     bool may_keep_none = !any_reg(unsaved & homes) && (!callee || any_reg(written & homes));
     return written | (!insn->row || may_keep_none || prog->has_swift ? arch->semantics->general : unsaved);

@@ -19,14 +19,15 @@ static inline regset traced_registers(const struct arch *arch)
 
 regset argument_registers(const struct arch *arch);
 
+/* The preserved registers that are free to hold anything. */
+static inline regset home_registers(const struct arch *arch)
+{
+    return arch->preserved & arch->semantics->general & ~reg_bit(arch->semantics->frame_pointer);
+}
+
 static inline unsigned result_register(const struct arch *arch)
 {
     return first_reg(arch->results & arch->semantics->general);
-}
-
-static inline bool is_move(const struct form *form)
-{
-    return (form->flags & FORM_ADDS) && !form->offset;
 }
 
 /* Whether it does nothing but compute general or condition registers, and cannot trap. Setting up a frame pointer does
@@ -37,6 +38,9 @@ static inline bool is_pure(const struct arch *arch, const struct form *form)
            !any_reg(form->writes & ~followed_registers(arch)) &&
            !(has_reg(form->writes, arch->semantics->frame_pointer) && has_reg(form->reads, arch->stack_pointer));
 }
+
+/* Whether it gives `dest` the same number whatever it reads. */
+bool makes_number(const struct arch *arch, const struct form *form, u64 *number);
 
 /* One that is dead was put there to wipe a secret. */
 bool is_zeroing(const struct arch *arch, const struct form *form);

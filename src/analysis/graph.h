@@ -24,6 +24,13 @@ static inline struct block *branch_target(const struct program *prog, const stru
     return prog->blocks.at[branch_target_id(prog, insn)];
 }
 
+/* A jump to a block, conditional or not, that changes no register. `insn` may be null. */
+static inline bool is_plain_jump(const struct program *prog, const struct insn *insn)
+{
+    return insn && gist_of(prog, insn).kind == INSN_JUMP && branch_target_id(prog, insn) &&
+           !any_reg(form_of(prog, insn)->writes);
+}
+
 /* Whether the block ends in a jump to code that we cannot name: a tail call through a pointer, say. */
 static inline bool jumps_to_unknown(const struct program *prog, const struct block *block)
 {

@@ -1,5 +1,6 @@
 /* The program headers: each section is loaded as it was, and protected as it was. */
 #include "check/checker.h"
+#include "support/range.h"
 
 static const Elf64_Phdr *load_holding(const struct elf_file *elf, u64 address, u64 size)
 {
@@ -24,21 +25,19 @@ static bool has_mixed_page(const struct elf_file *elf, u64 page)
 }
 
 /* The loader rounds both ends of RELRO down. */
-static struct extent {
-    u64 start, end;
-} protected_part(const struct elf_file *elf, u64 address, u64 size, u64 page)
+static struct range protected_part(const struct elf_file *elf, u64 address, u64 size, u64 page)
 {
     const Elf64_Phdr *relro = segment_of_type(elf, PT_GNU_RELRO);
     u64 start = relro ? MAX(address, relro->p_vaddr & -page) : 0;
     u64 end = relro ? MIN(address + size, (relro->p_vaddr + relro->p_memsz) & -page) : 0;
-    return start < end ? (struct extent){ start - address, end - address } : (struct extent){};
+    return start < end ? (struct range){ start - address, end - address } : (struct range){};
 }
 
 static void check_relro(const struct checker *c, const struct section *section, const Elf64_Shdr *out, u64 page)
 {
     const Elf64_Phdr *relro = segment_of_type(&c->prog->elf, PT_GNU_RELRO);
-    struct extent was = protected_part(&c->prog->elf, section->in.sh_addr, section->in.sh_size, page);
-    struct extent is = protected_part(&c->written.elf, out->sh_addr, out->sh_size, page);
+    struct range was = protected_part(&c->prog->elf, section->in.sh_addr, section->in.sh_size, page);
+    struct range is = protected_part(&c->written.elf, out->sh_addr, out->sh_size, page);
     bool is_inside =
         relro && section->in.sh_addr >= relro->p_vaddr && input_end(section) <= relro->p_vaddr + relro->p_memsz;
     if (is_inside && was.end == section->in.sh_size && is.end - is.start < out->sh_size)

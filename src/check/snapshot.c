@@ -52,13 +52,7 @@ static struct step branch_step(struct program *prog, u32 form)
     return (struct step){ STEP_BRANCH, is_inverted, .form = is_inverted ? opposite : same };
 }
 
-/* The output check sees to these. */
-static bool is_landing(const struct form *form)
-{
-    return form->kind == INSN_PLAIN && form->flags == FORM_PINNED && !any_reg(form->reads | form->writes);
-}
-
-/* STEP_STOP for one that takes no step. */
+/* STEP_STOP for one that takes no step. The output check sees to landings. */
 static struct step classify(struct program *prog, u32 id)
 {
     const struct form *form = &prog->forms.at[id];

@@ -138,7 +138,6 @@ void end_unit(struct rewriter *r, const range_vec *ranges)
     write_bytes(&r->parts[DEBUG_ABBREV].out, r->entry.table.at, r->entry.table.count);
     r->entry.table.count = 0;
     free_interner(&r->entry.codes);
-    r->entry.codes = (struct interner){};
 }
 
 static u64 base_offset(struct rewriter *r, Dwarf_Die *die, unsigned name)

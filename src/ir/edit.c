@@ -13,10 +13,7 @@ void emit(struct emitter *out, u32 form, target to)
 
 u64 emitted_size(const struct emitter *out)
 {
-    u64 size = 0;
-    for_each(insn, &out->insns)
-        size += form_of(out->prog, insn)->size;
-    return size;
+    return size_of_insns(out->prog, out->insns.at, out->insns.count);
 }
 
 static struct insn *new_insns(struct program *prog, u32 count)

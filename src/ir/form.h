@@ -85,3 +85,14 @@ static inline bool ends_block(const struct form *form)
 {
     return is_branch_kind(form->kind);
 }
+
+static inline bool is_move(const struct form *form)
+{
+    return (form->flags & FORM_ADDS) && !form->offset;
+}
+
+/* Whether it does nothing but let an indirect branch arrive, on a CPU that checks. */
+static inline bool is_landing(const struct form *form)
+{
+    return form->kind == INSN_PLAIN && form->flags == FORM_PINNED && !any_reg(form->reads | form->writes);
+}

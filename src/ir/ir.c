@@ -186,12 +186,25 @@ u64 *find_placed_blocks(const struct program *prog)
     return placed;
 }
 
+struct function **find_last_functions(const struct program *prog)
+{
+    struct function **last = allocate(prog->elf.sections.count, sizeof(struct function *));
+    for_each_function(function, prog)
+        last[function->section->index] = function;
+    return last;
+}
+
+i64 size_of_insns(const struct program *prog, const struct insn *insns, u32 count)
+{
+    i64 size = 0;
+    for (u32 i = 0; i < count; i++)
+        size += gist_of(prog, &insns[i]).size;
+    return size;
+}
+
 u64 block_size(const struct program *prog, const struct block *block)
 {
-    u64 size = 0;
-    for_each_insn(insn, block)
-        size += gist_of(prog, insn).size;
-    return size;
+    return size_of_insns(prog, block->insns, block->count);
 }
 
 u64 function_size(const struct program *prog, const struct function *function)

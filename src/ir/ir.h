@@ -71,6 +71,9 @@ enum function_kind : u8 {
     FUNCTION_VENEER,   /* Made by layout. */
 };
 
+/* How LLVM names the functions that it outlines, and we ours. */
+#define OUTLINED_PREFIX "OUTLINED_FUNCTION_"
+
 struct function {
     struct block *first;
     struct function *next;
@@ -259,6 +262,19 @@ static inline struct insn *last_insn(const struct block *block)
     return block->count ? &block->insns[block->count - 1] : nullptr;
 }
 
+/* The table through which the block jumps at its end, or null. */
+static inline struct jump_table *table_of(const struct program *prog, const struct block *block)
+{
+    return block->count ? target_table(prog, last_insn(block)->target) : nullptr;
+}
+
+/* A lead-in sets a register from the block's own address, which callers from other files bring in a register. */
+static inline bool starts_with_lead_in(const struct program *prog, const struct block *block)
+{
+    const struct form *form = block->count ? form_of(prog, block->insns) : nullptr;
+    return form && form->kind == INSN_PLAIN && form->field && (form->flags & FORM_PINNED);
+}
+
 static inline bool is_generated(const struct function *function)
 {
     return function->kind == FUNCTION_OUTLINED || function->kind == FUNCTION_VENEER;
@@ -331,6 +347,10 @@ target slot_contents(const struct program *prog, target slot);
 /* A bitset, by id, of the blocks that are still in a function of the program. */
 u64 *find_placed_blocks(const struct program *prog);
 
+/* By section: its last function, or null. */
+struct function **find_last_functions(const struct program *prog);
+
+i64 size_of_insns(const struct program *prog, const struct insn *insns, u32 count);
 u64 block_size(const struct program *prog, const struct block *block);
 u64 function_size(const struct program *prog, const struct function *function);
 u64 code_size(const struct program *prog);

@@ -44,6 +44,7 @@ static int text_of(line_vec lines)
     char *text;
     size_t size;
     FILE *out = open_memstream(&text, &size);
+    require_memory(out);
     sort(&lines, compare_lines);
     fputs("pleat-map 1\n# new size old kind name\n", out);
     for_each(line, &lines) {
@@ -52,7 +53,7 @@ static int text_of(line_vec lines)
         print_escaped(out, line->name && *line->name ? line->name : "-");
         fputc('\n', out);
     }
-    fclose(out);
+    require_memory(fclose(out) == 0);
     int file = new_memory_file();
     append_bytes(file, text, size);
     free(text);

@@ -6,8 +6,6 @@
 
 #include <inttypes.h>
 
-#define OUTLINED_PREFIX "OUTLINED_FUNCTION_"
-
 struct writer {
     struct program *prog;
     u64 *is_placed; /* By block. */

@@ -129,7 +129,7 @@ static struct trace trace(struct lifter *l, u32 insn, unsigned reg, bool follows
         t.is_lost = steps == MOST_STEPS;
         if (q.reg == SLOT)
             follow_slot(&t, q.insn);
-        else if ((form->flags & FORM_ADDS) && !form->offset && form->dest == q.reg)
+        else if (is_move(form) && form->dest == q.reg)
             ask_predecessors(&t, q.insn, form->base);
         else if (has_reg(form->writes, q.reg) && is_reload(&t, form, q.reg))
             ask_predecessors(&t, q.insn, SLOT);

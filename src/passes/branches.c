@@ -49,12 +49,6 @@ static void thread_branch(struct pass_run *run, const struct block *block, struc
         insn->target = best->id;
 }
 
-static bool is_plain_jump(const struct program *prog, const struct insn *insn)
-{
-    return insn && gist_of(prog, insn).kind == INSN_JUMP && !any_reg(form_of(prog, insn)->writes) &&
-           branch_target(prog, insn);
-}
-
 /* The first instruction after the block, if nothing but that block's last lies between. */
 static const struct block *next_in_memory(const struct program *prog, const struct block *block)
 {

@@ -1,4 +1,3 @@
-/* Clearing away what changes leave behind. */
 #include "passes/tidy.h"
 
 #include "analysis/reachable.h"
@@ -74,6 +73,18 @@ void remove_blocks(struct program *prog, const u64 *kept)
         previous = function;
         link = &function->next;
     }
+}
+
+void remove_if_unused(struct program *prog, const u64 *suspects)
+{
+    u64 *roots = new_bitset(prog->blocks.count);
+    for (u32 id = 1; id < prog->blocks.count; id++)
+        if (!test_bit(suspects, id))
+            set_bit(roots, id);
+    u64 *kept = find_reachable(prog, roots);
+    remove_blocks(prog, kept);
+    free(roots);
+    free(kept);
 }
 
 void remove_unreachable(struct pass_run *run, const u64 *reachable, const char *kind)

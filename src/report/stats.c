@@ -61,9 +61,8 @@ char *stats_text(const json_t *report)
     char *text;
     size_t size;
     FILE *out = open_memstream(&text, &size);
-    if (out)
-        print_stats(report, out);
-    if (!out || fclose(out) != 0)
-        give_up("out of memory; free some, or raise the limit");
+    require_memory(out);
+    print_stats(report, out);
+    require_memory(fclose(out) == 0);
     return text;
 }

@@ -19,6 +19,9 @@ typedef int64_t i64;
 /* The -1, 0 or 1 that qsort wants. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* 2^64 over the golden ratio. Multiplying by it spreads the bits of a hash. */
+constexpr u64 HASH_FACTOR = 0x9e3779b97f4a7c15;
+
 /* A binary search: how many indices from 0 on satisfy `condition`, which must be false from its first failure on. */
 #define count_while(index, count, condition)        \
     ({                                              \

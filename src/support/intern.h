@@ -34,4 +34,5 @@ static inline const struct interned *interned(const struct interner *table, u32 
     return &table->entries.at[id - 1];
 }
 
+/* Leaves it empty, and fit to use again. */
 void free_interner(struct interner *table);

@@ -8,11 +8,16 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+void require_memory(bool success)
+{
+    if (!success)
+        give_up("out of memory; free some, or raise the limit");
+}
+
 /* We reach all over our large arrays, which takes far fewer page faults and TLB misses with huge pages. */
 static void *checked(void *memory, size_t size)
 {
-    if (!memory)
-        give_up("out of memory; free some, or raise the limit");
+    require_memory(memory);
     if (size >= 2 * (size_t)HUGE_PAGE) {
         size_t lead = (uintptr_t)memory % getpagesize();
         madvise((u8 *)memory - lead, lead + size, MADV_HUGEPAGE);

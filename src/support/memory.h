@@ -8,6 +8,9 @@ enum { HUGE_PAGE = 2 << 20 };
 /* Has freed memory kept for the next analysis, since fresh pages cost more than most analyses do. */
 void prepare_allocator();
 
+/* For what a library allocates. */
+void require_memory(bool success);
+
 /* Zeroed, and never null. */
 [[gnu::malloc, gnu::returns_nonnull]] void *allocate(size_t count, size_t size);
 [[gnu::returns_nonnull]] void *reallocate(void *memory, size_t count, size_t size);

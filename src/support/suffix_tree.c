@@ -53,8 +53,7 @@ struct builder {
 
 static u64 overflow_index(const struct builder *b, u32 parent, u32 symbol)
 {
-    const u64 golden_ratio = 0x9e3779b97f4a7c15;
-    return (parent * golden_ratio + symbol) * golden_ratio >> (64 - b->overflow_bits);
+    return (parent * HASH_FACTOR + symbol) * HASH_FACTOR >> (64 - b->overflow_bits);
 }
 
 /* The slot that holds this edge, or the empty one where it belongs. */

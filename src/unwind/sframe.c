@@ -27,7 +27,7 @@ struct tracer {
     struct section *section;
     u8 version, flags;
     i32 return_offset; /* From the CFA, on a CPU where that never changes; else 0. */
-    vec(struct range) covered;
+    range_vec covered;
 
     vec(struct entry) open; /* For the next descriptor. */
     u64 end;
@@ -68,20 +68,13 @@ static void read_coverage(struct tracer *t)
     sort(&t->covered, compare_u64);
 }
 
-static int compare_to_range(const void *key, const void *element)
-{
-    const struct range *range = element;
-    u64 address = *(const u64 *)key;
-    return address < range->start ? -1 : address >= range->end;
-}
-
 static bool was_covered(const struct tracer *t, const struct function *function)
 {
     const Elf64_Shdr *code = &function->section->in;
     for_each_block(block, function) {
         u64 address = code->sh_addr + (block->origin - code->sh_offset);
         if (block->origin && t->covered.count &&
-            bsearch(&address, t->covered.at, t->covered.count, sizeof *t->covered.at, compare_to_range))
+            bsearch(&address, t->covered.at, t->covered.count, sizeof *t->covered.at, compare_with_range))
             return true;
     }
     return false;

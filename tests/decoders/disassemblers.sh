@@ -1,10 +1,9 @@
 #!/bin/sh
 # The mask table agrees with objdump and Capstone on the C and C++ libraries and on random words, and knows nearly
 # all of the former.
-# shellcheck source=tests/common.sh
 . "${0%/*}/../common.sh"
 
-helpers=${SCRATCH%/on/*}/decoders
+helpers=$BUILD/tests/decoders
 case $TARGET in
 aarch64) machine='-m aarch64' ;;
 ppc64le) machine='-m powerpc:common64 -EL -M power10,raw' ;;

@@ -1,10 +1,9 @@
 #!/bin/sh
 # Instructions read and write no more than the mask table says, when they really run, and leave the values that
 # passes expect.
-# shellcheck source=tests/common.sh
 . "${0%/*}/../common.sh"
 
-helpers=${SCRATCH%/on/*}/decoders
+helpers=$BUILD/tests/decoders
 case $TARGET in
 aarch64) folder=aarch64 cpu=max,pauth-impdef=on ;;
 ppc64le) folder=ppc64 cpu=power10 ;;

@@ -21,8 +21,5 @@ symbols after | awk '{ print $1, $5 }' | sort | comm -23 seen - >wrong
 [ ! -s wrong ] || fail "not in the symbol table: $(cat wrong)"
 
 for function in leaf0 leaf7 caller0 choose compare start; do has_symbol after $function; done
-size_of() {
-    symbols "$1" | awk '/ caller0$/ { print $2 }'
-}
-[ "$(size_of after)" -gt 0 ]
-[ "$(size_of after)" -lt "$(size_of before)" ]
+[ "$(function_size after caller0)" -gt 0 ]
+[ "$(function_size after caller0)" -lt "$(function_size before caller0)" ]

@@ -4,11 +4,8 @@
 
 sample before
 shrink before after -Oz --keep=leaf0 --stats >stats
-size_of() {
-    symbols "$1" | awk "/ FUNC .* [.]?$2\$/ { print \$2 }"
-}
-report ".functions[] | select(.name == \"choose\") | .after == $(size_of after choose) and .after < .before"
-report ".functions[] | select(.name == \"leaf0\") | .rigid and .after == $(size_of after leaf0)"
+report ".functions[] | select(.name == \"choose\") | .after == $(function_size after choose) and .after < .before"
+report ".functions[] | select(.name == \"leaf0\") | .rigid and .after == $(function_size after leaf0)"
 report '([.functions[].after] | add) + .code.shared <= .after.code and .code.shared > 0'
 report '([.reasons[].size] | add) == .code.rigid'
 report '.outlined[0] | .sites > 1 and .saved > 0 and (.code | length > 1) and (.callers | length > 0)'

@@ -42,7 +42,6 @@ static void find_candidates(struct sharer *s)
     bool has_linker_routines = false;
     for_each_function(function, s->prog) {
         struct candidate c = {};
-        s->last_in_section[function->section->index] = function;
         if (recognize_power_frame(&s->survey, function, &c.frame)) {
             has_linker_routines |= c.frame.calls_routine;
             find_argument_copies(s->prog, &c);
@@ -92,8 +91,7 @@ static void count_gains(struct sharer *s)
 void ppc64_share_frames(struct pass_run *run)
 {
     struct program *prog = run->prog;
-    struct sharer s = { run, prog, begin_survey(prog), .out.prog = prog,
-                        .last_in_section = allocate(prog->elf.sections.count, sizeof(struct function *)) };
+    struct sharer s = { run, prog, begin_survey(prog), .out.prog = prog, .last_in_section = find_last_functions(prog) };
     find_candidates(&s);
     choose_copies(&s);
     count_gains(&s);

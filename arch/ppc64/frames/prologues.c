@@ -13,9 +13,9 @@ void find_argument_copies(const struct program *prog, struct candidate *c)
             continue;
         if (form->kind > INSN_NOP || (form->flags & FORM_PINNED))
             break;
-        if ((form->flags & FORM_ADDS) && !form->offset && form->dest < 32 &&
-            (pool_of(frame->count) >> form->dest & 1) && argument < MIN(frame->count, MOST_ARGUMENTS) &&
-            !(c->copied >> argument & 1) && !any_reg(form->reads & written) && !any_reg(form->writes & used)) {
+        if (is_move(form) && form->dest < 32 && (pool_of(frame->count) >> form->dest & 1) &&
+            argument < MIN(frame->count, MOST_ARGUMENTS) && !(c->copied >> argument & 1) &&
+            !any_reg(form->reads & written) && !any_reg(form->writes & used)) {
             c->copied |= 1U << argument;
             c->copies[argument] = i;
         }

@@ -71,11 +71,6 @@ static u32 shared_exit(const struct light_path *path, u32 index)
     return last;
 }
 
-static i64 size_of(const struct program *prog, const struct insn *insns, u32 count)
-{
-    return (i64)block_size(prog, &(struct block){ .insns = (struct insn *)insns, .count = count });
-}
-
 static void plan_entry(const struct program *prog, struct plan *plan)
 {
     const struct block *start = plan->path->first.blocks[0], *heavy = plan->path->heavy, *before = start;
@@ -93,17 +88,17 @@ static void make_plan(struct program *prog, const struct flow *flow, const struc
 {
     *plan = (struct plan){ path, { path->first.blocks[0] }, 1, .added_steps = path->added_steps };
     note_gone(flow, plan, &path->first);
-    plan->growth = size_of(prog, path->light.at, path->light.count) +
-                   size_of(prog, path->prologue.at, path->prologue.count) +
-                   size_of(prog, path->first.blocks[0]->insns, index);
+    plan->growth = size_of_insns(prog, path->light.at, path->light.count) +
+                   size_of_insns(prog, path->prologue.at, path->prologue.count) +
+                   size_of_insns(prog, path->first.blocks[0]->insns, index);
     for (u32 i = 0; i < path->test_count; i++)
-        plan->growth += size_of(prog, &path->tests[i].branch, 1);
+        plan->growth += size_of_insns(prog, &path->tests[i].branch, 1);
     for (u32 i = 0; i < 2 * path->test_count; i++) {
         const struct way *way = way_at(path, i);
         if (way->kind != WAY_HEAVY)
             note_gone(flow, plan, &way->line);
         if (way->kind == WAY_EXIT && shared_exit(path, i) == i)
-            plan->growth += size_of(prog, way->exit, way->exit_count);
+            plan->growth += size_of_insns(prog, way->exit, way->exit_count);
     }
     for (u32 i = 0; i < plan->gone_count; i++)
         plan->growth -= (i64)block_size(prog, plan->gone[i]);

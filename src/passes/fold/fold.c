@@ -29,7 +29,7 @@ static u64 hash_forms(const struct function *function)
     u64 hash = 0;
     for_each_block(block, function)
         for_each_insn(insn, block)
-            hash = (hash + insn->form) * 0x9e3779b97f4a7c15;
+            hash = (hash + insn->form) * HASH_FACTOR;
     return hash;
 }
 

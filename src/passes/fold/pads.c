@@ -18,9 +18,7 @@ struct threader {
 
 bool ends_in_jump(const struct program *prog, const struct block *block)
 {
-    const struct form *form = block->count ? form_of(prog, last_insn(block)) : nullptr;
-    return form && form->kind == INSN_JUMP && is_terminator(form) && !any_reg(form->writes) &&
-           branch_target(prog, last_insn(block));
+    return is_plain_jump(prog, last_insn(block)) && gist_of(prog, last_insn(block)).is_terminator;
 }
 
 struct block *goes_on_to(const struct program *prog, const struct block *block)
@@ -89,14 +87,12 @@ static bool choose_replacements(struct threader *t)
 /* Other dead code is for `prune`. */
 static void remove_old_pads(struct program *prog, const u32 *replacements)
 {
-    u64 *roots = new_bitset(prog->blocks.count);
+    u64 *replaced = new_bitset(prog->blocks.count);
     for (u32 id = 1; id < prog->blocks.count; id++)
-        if (!replacements[id])
-            set_bit(roots, id);
-    u64 *kept = find_reachable(prog, roots);
-    remove_blocks(prog, kept);
-    free(roots);
-    free(kept);
+        if (replacements[id])
+            set_bit(replaced, id);
+    remove_if_unused(prog, replaced);
+    free(replaced);
 }
 
 void thread_landing_pads(struct pass_run *run)

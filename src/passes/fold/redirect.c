@@ -10,18 +10,12 @@ struct redirection {
     u64 *is_placed;
 };
 
-/* Whoever branches to such an entry has put its address in a register, and that address does not change. */
-static bool needs_own_address(const struct program *prog, const struct block *block)
-{
-    const struct form *form = block->count ? form_of(prog, block->insns) : nullptr;
-    return form && form->kind == INSN_PLAIN && form->field && (form->flags & FORM_PINNED);
-}
-
+/* A branch to a lead-in comes with that address in a register, so it must still go there. */
 static void move_block(const struct redirection *r, u32 *id, bool is_branch)
 {
     if (*id >= r->count || !r->twins[*id])
         return;
-    if (!test_bit(r->is_placed, *id) || (is_branch && !needs_own_address(r->prog, r->prog->blocks.at[*id])))
+    if (!test_bit(r->is_placed, *id) || (is_branch && !starts_with_lead_in(r->prog, r->prog->blocks.at[*id])))
         *id = r->twins[*id];
 }
 

@@ -103,7 +103,7 @@ static void count_table_uses(struct shaper *s, bool are_forgotten)
     const struct program *prog = s->prog;
     u32 number = 0, *uses = s->table_uses.at;
     for_each_block(block, s->function) {
-        const struct jump_table *table = block->count ? target_table(prog, last_insn(block)->target) : nullptr;
+        const struct jump_table *table = table_of(prog, block);
         if (table && place_of_table(prog, table))
             uses[place_of_table(prog, table)] = are_forgotten ? 0 : (number += ONE_TABLE);
     }

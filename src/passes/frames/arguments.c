@@ -6,7 +6,7 @@
 static unsigned copied_argument(const struct frame *frame, const struct form *form)
 {
     const struct arch *arch = frame->prog->arch;
-    unsigned source = (form->flags & FORM_ADDS) && !form->offset ? form->base : arch->frames->copies_low_half(form);
+    unsigned source = is_move(form) ? form->base : arch->frames->copies_low_half(form);
     for (u32 i = 0; arch->semantics->arguments[i] != NO_REG && has_reg(free_registers(frame), form->dest); i++)
         if (arch->semantics->arguments[i] == source)
             return i;

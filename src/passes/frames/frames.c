@@ -78,8 +78,7 @@ static regset reserved_registers(const struct program *prog, const regset *borro
     regset reserved = NO_REGS, homes = home_registers(prog->arch);
     for_each_function(function, prog) {
         const struct block *first = function->first;
-        bool is_outlined =
-            is_generated(function) || (function->name && has_prefix(function->name, "OUTLINED_FUNCTION_"));
+        bool is_outlined = is_generated(function) || (function->name && has_prefix(function->name, OUTLINED_PREFIX));
         if (!function->rigid && !is_outlined && first->count &&
             (!first->insns->row || is_frameless(prog, first->insns->row)) && any_reg(homes & ~borrowed[first->id]))
             reserved |= borrowed[first->id];

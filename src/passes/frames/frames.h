@@ -1,6 +1,7 @@
 /* What the files of the `frames` pass share. frames.c tells the whole story. */
 #pragma once
 
+#include "analysis/effects.h"
 #include "analysis/flow.h"
 #include "arch.h"
 #include "frame_hooks.h"
@@ -89,17 +90,15 @@ u32 slots_together(const struct program *prog, const struct shape *shape, u32 fi
 bool emit_slots(struct emitter *out, const struct shape *shape, u32 first, unsigned base, bool is_store);
 bool emit_add(struct emitter *out, unsigned to, unsigned from, i64 amount);
 
-/* Makes room for the slots, and saves those that hold the link register; and the reverse. */
+/* Makes room for the slots, and saves those that hold the link register. */
 bool emit_push(struct emitter *out, const struct shape *shape);
-bool emit_pop(struct emitter *out, const struct shape *shape);
 
 /* A whole epilogue. Its rows may leave out that a register is back, since its slot stays true. */
 bool emit_restores(struct emitter *out, const struct shape *shape, i32 locals, bool has_exact_rows);
 
 /* rebuild.c */
 
-/* The saved registers that are free to hold anything, and the one of them that belongs to an argument. */
-regset home_registers(const struct arch *arch);
+/* The one of home_registers() that belongs to an argument. */
 unsigned home_of_argument(const struct arch *arch, u32 argument);
 
 /* Rewrites the frame in the standard form. Returns false, changing nothing, if that would be longer. */

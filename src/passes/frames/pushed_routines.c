@@ -182,9 +182,7 @@ void share_pushed_parts(struct pass_run *run, pushed_vec *parts)
 {
     struct program *prog = run->prog;
     struct sharer s = { run, prog, .code.prog = prog, .call = prog->arch->make(prog, INSN_CALL),
-                        .last_in_section = allocate(prog->elf.sections.count, sizeof(struct function *)) };
-    for_each_function(function, prog)
-        s.last_in_section[function->section->index] = function;
+                        .last_in_section = find_last_functions(prog) };
     for_each(part, parts)
         for (int takes_room = 0; takes_room <= may_take_room(&s, part); takes_room++) {
             u32 id = routine_for(&s, part, takes_room);

@@ -3,11 +3,6 @@
 #include "ir/unwind.h"
 #include "passes/frames/frames.h"
 
-regset home_registers(const struct arch *arch)
-{
-    return arch->preserved & arch->semantics->general & ~reg_bit(arch->semantics->frame_pointer);
-}
-
 unsigned home_of_argument(const struct arch *arch, u32 argument)
 {
     for_each_reg(reg, home_registers(arch))

@@ -222,10 +222,7 @@ static void share_epilogues(struct trie *trie, standard_vec *epilogues)
 
 void share_parts(struct pass_run *run, standard_vec *prologues, standard_vec *epilogues)
 {
-    struct trie trie = { run, .code.prog = run->prog,
-                         .last_in_section = allocate(run->prog->elf.sections.count, sizeof(struct function *)) };
-    for_each_function(function, run->prog)
-        trie.last_in_section[function->section->index] = function;
+    struct trie trie = { run, .code.prog = run->prog, .last_in_section = find_last_functions(run->prog) };
 
     /* An epilogue may be in its prologue's block, and would move. */
     share_epilogues(&trie, epilogues);

@@ -77,7 +77,7 @@ bool emit_push(struct emitter *out, const struct shape *shape)
     return true;
 }
 
-bool emit_pop(struct emitter *out, const struct shape *shape)
+static bool emit_pop(struct emitter *out, const struct shape *shape)
 {
     struct program *prog = out->prog;
     unsigned sp = prog->arch->stack_pointer;

@@ -1,4 +1,5 @@
 /* Follows the stack and frame pointers through a function, since Clang's unwind rows are not true everywhere. */
+#include "analysis/effects.h"
 #include "analysis/graph.h"
 #include "arch.h"
 #include "ir/unwind.h"
@@ -179,7 +180,7 @@ bool can_be_wrapped(struct program *prog, const struct function *function)
 regset find_borrowable(const struct program *prog)
 {
     const struct arch *arch = prog->arch;
-    regset all = arch->preserved & arch->semantics->general & ~reg_bit(arch->semantics->frame_pointer), free = all;
+    regset all = home_registers(arch), free = all;
     for_each_function(function, prog) {
         regset named = NO_REGS, unsaved = all;
         if (!function->first->next && !function->first->escapes)

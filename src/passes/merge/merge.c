@@ -71,9 +71,8 @@ static bool can_share(const struct merger *m, const struct function *function, c
         return false;
     if (to == function->first && to != entry)
         return false;
-    bool is_landing = form->flags == FORM_PINNED && !form->field && !any_reg(form->reads | form->writes);
     return kind_of(insn->target) != TARGET_TABLE && (!pad || pad->function == function) &&
-           (is_landing || !(form->flags & (FORM_PINNED | FORM_SIGNS_RETURN)));
+           ((is_landing(form) && !form->field) || !(form->flags & (FORM_PINNED | FORM_SIGNS_RETURN)));
 }
 
 /* A hash that functions of one shape share, or 0 if this one must stay as it is. */
@@ -91,7 +90,7 @@ static u64 rough_shape(const struct merger *m, const struct function *function, 
             const struct form *form = form_of(m->prog, insn);
             if (!can_share(m, function, insn))
                 return 0;
-            hash = (hash + (any_reg(form->reads) ? insn->form : form->dest) + 1) * 0x9e3779b97f4a7c15;
+            hash = (hash + (any_reg(form->reads) ? insn->form : form->dest) + 1) * HASH_FACTOR;
             size += form->size;
         }
     }
@@ -113,7 +112,6 @@ static entry_vec sort_by_shape(const struct merger *m)
         push(&all, (struct entry){ id, function->id, .member.function = function });
     }
     free_interner(&ids);
-    ids = (struct interner){};
 
     struct shaper shaper = new_shaper(prog, nullptr);
     for_each(entry, &all)
@@ -375,7 +373,7 @@ void merge(struct pass_run *run)
     u32 jump = prog->arch->make(prog, INSN_JUMP);
     m.jump_size = prog->forms.at[jump].size;
     for_each_function(function, prog)
-        if (!function->rigid && starts_with_lead_in(prog, function) && function->first->count > 1)
+        if (!function->rigid && starts_with_lead_in(prog, function->first) && function->first->count > 1)
             split_block(prog, function->first, 1);
     entry_vec entries = sort_by_shape(&m);
     if (!entries.count)

@@ -34,17 +34,11 @@ struct family {
     u32 parameter_count;
 };
 
-/* An instruction that sets a register from the function's own address, for callers from other files. */
-static inline bool starts_with_lead_in(const struct program *prog, const struct function *function)
-{
-    const struct form *form = function->first->count ? form_of(prog, function->first->insns) : nullptr;
-    return form && form->field && (form->flags & FORM_PINNED);
-}
-
 /* Where direct calls enter. What comes before that stays with each member. */
 static inline struct block *inner_entry(const struct program *prog, const struct function *function)
 {
-    return starts_with_lead_in(prog, function) && function->first->next ? function->first->next : function->first;
+    return starts_with_lead_in(prog, function->first) && function->first->next ? function->first->next
+                                                                               : function->first;
 }
 
 /* frame.c */

@@ -225,14 +225,6 @@ static u32 emit_site(struct expander *e, const struct block *block, const struct
            (!block->is_dead_end || site != last_insn(block) || is_call(form_of(e->prog, &last_of(&e->out.insns))));
 }
 
-static i64 size_of_insns(const struct program *prog, const struct insn *insns, u32 count)
-{
-    i64 size = 0;
-    for (u32 i = 0; i < count; i++)
-        size += form_of(prog, &insns[i])->size;
-    return size;
-}
-
 static void expand_block(struct expander *e, struct block *block)
 {
     insn_vec *insns = &e->out.insns;
@@ -265,7 +257,7 @@ static struct room room_in(const struct program *prog, const struct function *fu
 {
     struct room room = { UINT64_MAX, 0, INT64_MAX };
     for (const struct block *block = function->first; block && function->has_tables; block = block->next) {
-        const struct jump_table *table = block->count ? target_table(prog, last_insn(block)->target) : nullptr;
+        const struct jump_table *table = table_of(prog, block);
         if (!table || !table->width || table->width >= 4)
             continue;
         u64 base = address_of(prog, table->base);
@@ -291,19 +283,6 @@ static bool find_fragments(struct expander *e)
             has_found = true;
         }
     return has_found;
-}
-
-/* Other dead code is for `prune`. */
-static void remove_unused_fragments(struct expander *e)
-{
-    u64 *roots = new_bitset(e->prog->blocks.count);
-    for (u32 id = 1; id < e->prog->blocks.count; id++)
-        if (!test_bit(e->was_copied, id))
-            set_bit(roots, id);
-    u64 *kept = find_reachable(e->prog, roots);
-    remove_blocks(e->prog, kept);
-    free(roots);
-    free(kept);
 }
 
 static bool uses_fragment(const void *context, const struct block *block)
@@ -335,7 +314,7 @@ static void expand_all(struct expander *e)
             expand_block(e, *user);
     }
     free(users.at);
-    remove_unused_fragments(e);
+    remove_if_unused(e->prog, e->was_copied);
 }
 
 void expand_fragments(struct pass_run *run)

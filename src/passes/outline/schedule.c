@@ -9,6 +9,7 @@
  * that are each other's commonest partner are then brought together, and are one in the next round. Pairs that end in a
  * call count for more, so code grows backwards from calls. Accesses to memory keep their order. */
 #include "analysis/atomics.h"
+#include "analysis/effects.h"
 #include "analysis/graph.h"
 #include "ir/unwind.h"
 #include "passes/outline/outline.h"
@@ -29,12 +30,10 @@ enum {
 enum { LINE_BITS = 5 };
 enum { AHEAD = 32 }; /* How many pairs early we ask for a count. */
 
-constexpr u64 HASH_BASE = 0x9e3779b97f4a7c15;
-
 /* Instructions that have been brought together. */
 struct group {
     regset reads, writes;
-    u64 hash, scale; /* A polynomial in the instructions, and HASH_BASE to the power of their number. */
+    u64 hash, scale; /* A polynomial in the instructions, and HASH_FACTOR to the power of their number. */
     u8 first, count;
     bool is_fixed; /* Nothing moves past it. */
     bool has_call, ends_in_branch;
@@ -75,8 +74,8 @@ struct scheduler {
 
 static u64 mix(u64 value)
 {
-    value *= HASH_BASE;
-    return (value ^ value >> 32) * HASH_BASE;
+    value *= HASH_FACTOR;
+    return (value ^ value >> 32) * HASH_FACTOR;
 }
 
 /* A pair has two counters, in one cache line. Others may share them, so the lower is nearer the truth. */
@@ -92,8 +91,8 @@ static void add_to_group(const struct program *prog, struct group *group, const 
     bool is_access = form->flags & (FORM_LOADS | FORM_STORES | FORM_EFFECT);
     group->reads |= form->reads | (is_access && landing_pad_id(prog, insn) ? prog->arch->preserved : NO_REGS);
     group->writes |= form->writes | (is_access ? memory : NO_REGS);
-    group->hash = group->hash * HASH_BASE + mix((u64)form_hash(prog, insn->form) << 32 | insn->target);
-    group->scale *= HASH_BASE;
+    group->hash = group->hash * HASH_FACTOR + mix((u64)form_hash(prog, insn->form) << 32 | insn->target);
+    group->scale *= HASH_FACTOR;
     group->count++;
     group->is_fixed |= form->kind != INSN_PLAIN || (form->flags & FORM_PINNED) || has_new_row ||
                        has_reg(form->writes, prog->arch->stack_pointer) ||
@@ -300,13 +299,12 @@ static void count_pairs(const struct schedule *all)
 /* One spelling of each constant. */
 static u32 respelled(struct program *prog, u32 id)
 {
-    static const struct known nothing;
     const struct semantics *semantics = prog->arch->semantics;
     struct form form = prog->forms.at[id];
     u64 value;
-    if (!semantics || form.kind != INSN_PLAIN || form.flags || form.field || any_reg(form.reads) ||
+    if (form.kind != INSN_PLAIN || form.flags || form.field || any_reg(form.reads) ||
         !has_reg(semantics->general, form.dest) || !same_regs(form.writes, reg_bit(form.dest)) ||
-        !semantics->evaluate(&form, &nothing, form.dest, &value))
+        !makes_number(prog->arch, &form, &value))
         return id;
     u32 usual = semantics->constant(prog, form.dest, value);
     return usual && prog->forms.at[usual].size <= form.size ? usual : id;

@@ -202,9 +202,8 @@ static u64 draft_hash(const struct speller *s, struct draft draft)
 /* The first of the two bits for a draft and the next. Collisions only keep more letters. */
 static u64 sighting_bit(const struct speller *s, const struct draft *pair)
 {
-    constexpr u64 ODD = 0x9e3779b97f4a7c15;
-    u64 first = draft_hash(s, pair[0]) * ODD;
-    return ((first ^ first >> 29) + draft_hash(s, pair[1])) * ODD >> s->shift << 1;
+    u64 first = draft_hash(s, pair[0]) * HASH_FACTOR;
+    return ((first ^ first >> 29) + draft_hash(s, pair[1])) * HASH_FACTOR >> s->shift << 1;
 }
 
 /* At -Os, no body goes on after a call. */

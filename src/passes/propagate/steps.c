@@ -49,15 +49,14 @@ static void add_functions(struct propagation *p, struct common *common)
 
 static void add_numbers(struct propagation *p, struct common *common)
 {
-    static const struct known nothing;
     const struct program *prog = p->prog;
     struct interner numbers = {};
     common->first_number = common->key_count = new_keys(&p->solver, 0);
     for (u32 id = 1; id < prog->forms.count; id++) {
         const struct form *form = &prog->forms.at[id];
         u64 number;
-        if (prog->gists.at[id].flags & ~FORM_ADDS || any_reg(form->reads) || form->field || form->dest == NO_REG ||
-            !is_pure(prog->arch, form) || !prog->arch->semantics->evaluate(form, &nothing, form->dest, &number))
+        if (prog->gists.at[id].flags & ~FORM_ADDS || any_reg(form->reads) || !is_pure(prog->arch, form) ||
+            !makes_number(prog->arch, form, &number))
             continue;
         common->number_keys[id] = common->first_number + intern(&numbers, &number, sizeof number) - 1;
         if (common->number_keys[id] == common->key_count) {

@@ -40,11 +40,9 @@ static i64 size_of(const struct inliner *in, u32 form)
     return in->prog->forms.at[form].size;
 }
 
-/* One that only lets a call through a pointer arrive. */
-static bool is_landing(const struct program *prog, const struct block *block, const struct insn *insn)
+static bool is_entry_landing(const struct program *prog, const struct block *block, const struct insn *insn)
 {
-    const struct form *form = form_of(prog, insn);
-    return insn == block->function->first->insns && form->flags == FORM_PINNED && !any_reg(form->reads | form->writes);
+    return insn == block->function->first->insns && is_landing(form_of(prog, insn));
 }
 
 /* Direct calls may skip an instruction that serves only calls through a pointer. */
@@ -52,7 +50,7 @@ static struct block *entry_of(const struct program *prog, const struct function 
 {
     struct block *first = function->first;
     return first->count == 1 && first->next && (form_of(prog, first->insns)->flags & FORM_PINNED) &&
-                   !is_landing(prog, first, first->insns)
+                   !is_entry_landing(prog, first, first->insns)
                ? first->next
                : first;
 }
@@ -76,7 +74,7 @@ static bool can_copy(const struct inliner *in, const struct block *entry, const 
         return insn->form == arch->make(in->prog, INSN_RETURN);
     if ((form->flags & (FORM_PINNED | FORM_SYSCALL)) ||
         any_reg((form->reads | form->writes) & (reg_bit(arch->stack_pointer) | reg_bit(arch->link_register))))
-        return is_landing(prog, block, insn);
+        return is_entry_landing(prog, block, insn);
     if (form->kind != INSN_JUMP)
         return form->kind <= INSN_NOP && (!to || to->function != block->function);
     if (!branch_target(prog, insn))
@@ -100,7 +98,7 @@ static void consider(struct inliner *in, const struct function *function)
             const struct form *form = form_of(prog, insn);
             if (!can_copy(in, callee.entry, block, insn))
                 return;
-            i64 size = is_landing(prog, block, insn) ? 0 : form->size;
+            i64 size = is_entry_landing(prog, block, insn) ? 0 : form->size;
             callee.jump_growth += size;
             if (leaves(prog, block, insn))
                 size =
@@ -180,7 +178,7 @@ static void copy_insns(struct inliner *in, struct emitter *out, const struct blo
     for_each_insn(insn, block) {
         u8 kind = form_of(prog, insn)->kind;
         if (!leaves(prog, block, insn)) {
-            if (!is_landing(prog, block, insn))
+            if (!is_entry_landing(prog, block, insn))
                 emit(out, insn->form, kind == INSN_JUMP ? in->copies[insn->target] : insn->target);
         } else if (!rest) {
             emit(out, insn->form, insn->target);

@@ -15,6 +15,7 @@
 #include "ir/unwind.h"
 #include "layout/layout.h"
 #include "passes/tidy.h"
+#include "passes/relax/relax.h"
 
 static bool is_high_part(const struct program *prog, struct gist gist)
 {

@@ -1,7 +1,7 @@
 /* A short loop runs faster when it lies in few of the blocks that the CPU fetches. Where the compiler padded for that,
  * a hot one keeps its alignment, and layout pads again. */
 #include "analysis/graph.h"
-#include "passes/tidy.h"
+#include "passes/relax/relax.h"
 
 enum { LEAST_UNPADDED = 4, MOST_ALIGNMENT = 6, LONGEST_LOOP = 256 };
 

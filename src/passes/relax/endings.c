@@ -15,7 +15,7 @@
 #include "ir/unwind.h"
 #include "layout/layout.h"
 #include "passes/pass.h"
-#include "passes/tidy.h"
+#include "passes/relax/relax.h"
 #include "support/parallel.h"
 
 enum { MOST_ROUNDS = 4, LONGEST_CHAIN = 16, ENDINGS_EACH = 2048, NOWHERE = UINT32_MAX };
@@ -48,12 +48,6 @@ struct lender {
     u64 reach;
 };
 
-static bool is_direct_jump(const struct program *prog, const struct insn *insn)
-{
-    return gist_of(prog, insn).kind == INSN_JUMP && branch_target_id(prog, insn) &&
-           !any_reg(form_of(prog, insn)->writes);
-}
-
 static bool can_stand_for(const struct lender *l, const struct insn *host, const struct insn *insn)
 {
     const struct form *form = form_of(l->prog, insn);
@@ -67,7 +61,7 @@ static bool can_stand_for(const struct lender *l, const struct insn *host, const
 static bool ends_alike(const struct lender *l, const struct insn *host, const struct insn *last)
 {
     const struct program *prog = l->prog;
-    if (!is_direct_jump(prog, last) || !is_direct_jump(prog, host))
+    if (!is_plain_jump(prog, last) || !is_plain_jump(prog, host))
         return can_stand_for(l, host, last);
     return host->target == last->target && host->row == last->row &&
            (is_terminator(form_of(prog, host)) || l->forms[host->form].near == l->forms[last->form].near);
@@ -97,7 +91,7 @@ static void offer(const struct lender *l, u32 guest, u32 host, struct loan *best
     const struct ending *g = &l->endings.at[guest], *h = &l->endings.at[host];
     const struct insn *ours = last_insn(g->block), *theirs = last_insn(h->block);
     bool leaves = !(form_of(prog, ours)->flags & FORM_CONDITIONAL);
-    bool falls_in = leaves && is_direct_jump(prog, ours) && !ends_block(form_of(prog, theirs)) &&
+    bool falls_in = leaves && is_plain_jump(prog, ours) && !ends_block(form_of(prog, theirs)) &&
                     fall_through(prog, h->block) == branch_target(prog, ours);
     if (!falls_in && !(ends_alike(l, theirs, ours) && h->block->is_dead_end == g->block->is_dead_end))
         return;
@@ -203,7 +197,7 @@ static struct ending ending_of(const struct program *prog, struct block *block)
     const struct insn *last = last_insn(block);
     struct ending ending = { block, block->address + block_size(prog, block), .via = NOWHERE, .may_borrow = true };
     const struct block *next = fall_through(prog, block);
-    if (is_direct_jump(prog, last)) {
+    if (is_plain_jump(prog, last)) {
         ending.way = last->target;
     } else {
         ending.way = next ? next->id : (u64)last->form << 32 | last->target;

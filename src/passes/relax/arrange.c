@@ -1,6 +1,6 @@
 /* A local search: each unit in turn moves beside one that it jumps to or from, if that saves bytes. A move changes the
  * length only of the unit's own jumps and of short ones near where it leaves or lands, so only those are priced. */
-#include "passes/nearby/arrange.h"
+#include "passes/relax/arrange.h"
 
 enum { SWEEPS = 2, MOST_TRIALS = 24, MOST_SPANS = 48, LARGEST_MOVED = 1024 };
 enum { ROW_CHANGE_SIZE = 4, REGION_CHANGE_SIZE = 3 };

@@ -1,0 +1,20 @@
+/* The parts of `relax`, and what it offers to back ends. */
+#pragma once
+
+#include "passes/pass.h"
+
+/* How compilers align a CPU's loops. The first two are powers of two. */
+struct loop_habits {
+    u8 least, usual;
+    u8 after_call; /* Bytes of nop that follow a call for another reason. */
+};
+
+/* loop_alignment.c, for a back end to call while the padding is still there. */
+void keep_loops_aligned(const struct program *prog, struct function *function, const struct loop_habits *habits);
+
+/* order.c: for a CPU with one length of jump, and then for one with two. */
+void order_for_fewer_jumps(struct pass_run *run);
+void order_for_short_jumps(struct pass_run *run);
+
+/* endings.c */
+void borrow_nearby_endings(struct pass_run *run);
