@@ -247,6 +247,7 @@ libpleat_a_SOURCES = \
     src/passes/fold/redirect.c \
     src/passes/fold/shape.c \
     src/passes/frames/arguments.c \
+    src/passes/frames/borrowed.c \
     src/passes/frames/colors.c \
     src/passes/frames/frames.c \
     src/passes/frames/frames.h \

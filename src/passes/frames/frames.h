@@ -70,10 +70,15 @@ static inline regset free_registers(const struct frame *frame)
 /* Null if the block has none. */
 struct part *epilogue_in(const struct frame *frame, const struct block *block);
 
-/* recognize.c */
+/* borrowed.c */
 
 /* By block: the preserved registers that code from there on uses without saving them first. */
 regset *find_borrowed_registers(const struct program *prog);
+
+/* recognize.c */
+
+/* The registers that the form copies whole to or from the stack; `regs` lists them in order of address. */
+regset stack_moves(const struct arch *arch, const struct form *form, u8 regs[MAX_MOVED], unsigned *count);
 
 /* Returns false unless every use of the stack pointer in the function is understood. */
 bool recognize_frame(struct frame *frame, struct function *function, const u64 *entries, const regset *borrowed);

@@ -1,87 +1,16 @@
 /* Finds a function's prologue and epilogues, by following the stack pointer along every path. Unwind rows are not used
  * as evidence: they lag behind the code, and many say nothing of epilogues. */
-#include "analysis/backward.h"
 #include "ir/unwind.h"
 #include "passes/frames/frames.h"
 #include "support/bitset.h"
 
-struct borrowing {
-    const struct program *prog;
-    regset *borrowed;
-};
-
-static regset moved_registers(const struct arch *arch, const struct form *form, u8 regs[MAX_MOVED], unsigned *count)
+regset stack_moves(const struct arch *arch, const struct form *form, u8 regs[MAX_MOVED], unsigned *count)
 {
     *count = form->base == arch->stack_pointer ? arch->semantics->moved_registers(form, regs) : 0;
     regset moved = NO_REGS;
     for (unsigned i = 0; i < *count; i++)
         moved |= reg_bit(regs[i]);
     return moved;
-}
-
-/* The first function of a thread has no caller to keep anything for. */
-static bool is_outermost(const struct program *prog, const struct insn *insn)
-{
-    const struct row *row = insn->row ? row_of(prog, insn->row) : nullptr;
-    return row && rule_of(row, row->return_column).kind == RULE_UNDEFINED;
-}
-
-/* A retpoline calls into itself, and then stores where it wants to go. That is no save. */
-static bool may_set_return_address(const struct function *function, const struct arch *arch, const struct form *store)
-{
-    return function->rigid && arch->call_depth && store->base == arch->stack_pointer && !store->offset;
-}
-
-/* A fragment, which is one block, works for its caller. A function answers for its callees itself. */
-static bool update_borrowed(void *context, const struct block *block)
-{
-    struct borrowing *b = context;
-    const struct program *prog = b->prog;
-    const struct arch *arch = prog->arch;
-    bool is_fragment = is_generated(block->function) || !block->function->first->next;
-    regset borrowed = NO_REGS, stack = reg_bit(arch->stack_pointer);
-    struct exits exits = exits_of(prog, block);
-    for (u32 exit; (exit = next_exit(&exits));)
-        borrowed |= b->borrowed[exit];
-    bool has_frame_record = false; /* Without one, a fragment's stack is its caller's. */
-    for (u32 i = 0; i < block->count && is_fragment; i++)
-        has_frame_record |= has_reg(form_of(prog, &block->insns[i])->writes, arch->semantics->frame_pointer);
-    i64 moved = 0;
-    if (block->count && is_outermost(prog, last_insn(block)))
-        return false;
-    for (u32 i = block->count; i-- && block->function->kind != FUNCTION_PLT;) {
-        const struct form *form = form_of(prog, &block->insns[i]);
-        const struct block *callee = is_call(form) ? branch_target(prog, &block->insns[i]) : nullptr;
-        u8 regs[MAX_MOVED];
-        unsigned count;
-        if (callee && (is_fragment || (block->function->rigid && callee->function == block->function)))
-            borrowed |= b->borrowed[callee->id];
-        else if (form->flags & FORM_STORES && !may_set_return_address(block->function, arch, form) &&
-                 any_reg(moved_registers(arch, form, regs, &count)))
-            borrowed &= ~moved_registers(arch, form, regs, &count);
-        else if (!(form->flags & FORM_SYSCALL))
-            borrowed |= (form->reads | form->writes) & arch->preserved & ~stack;
-        if (is_fragment && has_reg(form->reads, arch->stack_pointer) && !has_reg(form->writes, arch->stack_pointer) &&
-            !(form->flags & FORM_SYSCALL) && !arch->call_depth && (is_generated(block->function) || !has_frame_record))
-            borrowed |= reg_bit(arch->semantics->frame_pointer);
-        if (has_reg(form->writes, arch->stack_pointer))
-            moved += form->flags & FORM_ADDS && form->base == arch->stack_pointer ? form->offset
-                     : form->step                                                 ? form->step
-                                                                                  : INT32_MAX;
-    }
-    bool leaves_frame = arch->call_depth && moved > INT32_MAX / 2 && has_frame_record;
-    if (is_generated(block->function) ? moved != 0 : is_fragment && moved && !block->is_dead_end && !leaves_frame)
-        borrowed |= stack;
-    bool grows = any_reg(borrowed & ~b->borrowed[block->id]);
-    b->borrowed[block->id] |= borrowed;
-    return grows;
-}
-
-regset *find_borrowed_registers(const struct program *prog)
-{
-    struct borrowing b = { prog, .borrowed = allocate(prog->blocks.count, sizeof(regset)) };
-    solve_backward(prog, (struct backward_problem){ update_borrowed, &b, b.borrowed, sizeof *b.borrowed });
-    return b.borrowed;
 }
 
 static regset used_by(const struct form *form)
@@ -149,7 +78,7 @@ static bool scan_prologue(struct frame *frame, struct block *block, u32 first)
         const struct form *form = form_of(frame->prog, &block->insns[i]);
         u8 regs[MAX_MOVED];
         unsigned count;
-        regset moved = moved_registers(arch, form, regs, &count);
+        regset moved = stack_moves(arch, form, regs, &count);
         bool moves_stack = has_reg(form->writes, sp);
         if (!is_movable(form) || (moves_stack && has_reg(used, sp)))
             break;
@@ -190,7 +119,7 @@ static regset restored_by(const struct frame *frame, const struct form *form, i3
 {
     u8 regs[MAX_MOVED];
     unsigned count, matches = 0;
-    regset moved = moved_registers(frame->prog->arch, form, regs, &count);
+    regset moved = stack_moves(frame->prog->arch, form, regs, &count);
     for (unsigned k = 0; k < count && (form->flags & FORM_LOADS); k++)
         for (const struct slot *slot = frame->shape.slots; slot < frame->shape.slots + frame->shape.count; slot++)
             matches += slot->reg == regs[k] && slot->depth == depth - form->offset - (i32)k * SLOT_SIZE;
