@@ -52,6 +52,12 @@ static void collect_nodes(struct mover *m)
         }
 }
 
+/* Its cases would still lead to the header, past a preheader. */
+static bool ends_in_table(const struct block *block)
+{
+    return block->count && kind_of(last_insn(block)->target) == TARGET_TABLE;
+}
+
 static u32 find_entrance(const struct mover *m, u32 loop)
 {
     const struct flow *flow = &m->flow;
@@ -61,6 +67,8 @@ static u32 find_entrance(const struct mover *m, u32 loop)
     for_each_predecessor(from, flow, header) {
         bool is_inside = *from != ROOT && is_in_loop(flow, *from, loop);
         if (*from == ROOT || block->is_pad || !block->count || (is_inside && !dominates(flow, header, *from)))
+            return 0;
+        if (!is_inside && ends_in_table(block_at(m, *from)))
             return 0;
         is_fallen_into |= is_inside && fall_through(m->prog, block_at(m, *from)) == block;
         outside = is_inside ? outside : *from;

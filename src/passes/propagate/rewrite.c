@@ -18,6 +18,24 @@ static bool is_no_longer(const struct program *prog, u32 form, const struct insn
     return form && prog->forms.at[form].size <= form_of(prog, insn)->size;
 }
 
+/* An indirect call may put back a base register, which a direct one does not. The callee must then leave that right: by
+ * setting it first thing for its own use, or by neither writing it nor running any other code. */
+static bool leaves_right(const struct program *prog, const struct block *callee, regset restored)
+{
+    const struct form *first = callee->count ? form_of(prog, callee->insns) : nullptr;
+    if (!any_reg(restored) || (first && (first->flags & FORM_PINNED) && same_regs(first->writes, restored)))
+        return true;
+    for_each_block(block, callee->function)
+        for_each_insn(insn, block) {
+            const struct form *form = form_of(prog, insn);
+            const struct block *to = branch_target(prog, insn);
+            if (is_call(form) || form->kind == INSN_JUMP_INDIRECT || any_reg(form->writes & restored) ||
+                (to && to->function != callee->function))
+                return false;
+        }
+    return !callee->function->falls_through;
+}
+
 void use_called_values(struct propagation *p)
 {
     struct program *prog = p->prog;
@@ -32,7 +50,9 @@ void use_called_values(struct propagation *p)
         struct insn *insn = insn_of(p, chance);
         u32 direct = prog->arch->make(prog, is_call(form_of(prog, insn)) ? INSN_CALL : INSN_JUMP);
         bool may_grow = !p->run->smallest && !prog->blocks.at[chance->block]->function->has_tables;
-        if ((may_grow || is_no_longer(prog, direct, insn)) && may_change(p->run, "direct_calls")) {
+        regset restored = form_of(prog, insn)->writes & ~prog->forms.at[direct].writes;
+        if ((may_grow || is_no_longer(prog, direct, insn)) && leaves_right(prog, callee, restored) &&
+            may_change(p->run, "direct_calls")) {
             insn->form = direct;
             insn->target = callee->id;
         }
