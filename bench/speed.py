@@ -5,6 +5,7 @@ import platform
 import random
 import re
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from pathlib import Path
 from statistics import median, quantiles
@@ -162,14 +163,19 @@ def paths(choices: Choices) -> Rows:
 
 
 def run_time_ratios(program: Program, binaries: list[Path], runs: int) -> list[list[float]]:
-    """For each binary after the first, its time over the first's in each round. They take turns to go first."""
+    """For each binary after the first, its time over the first's in each round. They run at once on one CPU, so that a
+    slow moment of the machine slows them all."""
+    cpu = min(os.sched_getaffinity(0))
+
+    def run_one(binary: Path) -> tuple[list[str], Cost]:
+        with scratch_folder() as scratch:
+            return run_workload(program, program.workload, f"taskset -c {cpu} {binary}", scratch)
+
     ratios: list[list[float]] = [[] for _ in binaries[1:]]
     for run in range(runs):
-        results = {}
-        for i in range(len(binaries)):
-            binary = binaries[(run + i) % len(binaries)]
-            with scratch_folder() as scratch:
-                results[binary] = run_workload(program, program.workload, str(binary), scratch)
+        order = binaries[::-1] if run % 2 else binaries
+        with ThreadPoolExecutor(len(order)) as pool:
+            results = dict(zip(order, pool.map(run_one, order)))
         expected, base = results[binaries[0]]
         for binary, found in zip(binaries[1:], ratios):
             if results[binary][0] != expected:

@@ -5,6 +5,6 @@
 sample_cxx before -static
 cp before renamed
 # One thread gives ThreadSanitizer nothing to see, so this run takes the plain build.
-MALLOC_PERTURB_=85 "$BUILD/pleat" -j1 -Oz before -o first
+MALLOC_PERTURB_=85 "$BUILD/pleat" -j1 -Oz --no-check before -o first
 MALLOC_PERTURB_=170 optimize -j5 -Oz --report=report.json renamed -o second
 cmp first second
