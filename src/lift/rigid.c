@@ -2,6 +2,7 @@
 #include "lift/lifter.h"
 #include "semantics.h"
 
+#include <dwarf.h>
 #include <fnmatch.h>
 
 enum { MOST_GOTO_EDGES = 1 << 20, LONGEST_EPILOGUE = 64, LINK_SLOT = 16 };
@@ -20,6 +21,23 @@ static bool saves_results(const struct program *prog, u32 row_id)
         if (rule->kind == RULE_OFFSET && has_reg(prog->arch->results, prog->arch->column_register(rule->column)))
             return true;
     return false;
+}
+
+/* An operand may look like the operation, which costs only a saving. */
+static bool may_read_column(const struct program *prog, i64 expression, u32 column)
+{
+    const struct interned *bytes = expression ? interned(&prog->expressions, expression) : nullptr;
+    return bytes && memchr(bytes->key, DW_OP_breg0 + (int)column, bytes->size);
+}
+
+/* Without a link register, the return column holds the program counter, which is right only where the code was. */
+static bool unwinds_by_address(const struct program *prog, u32 row_id)
+{
+    const struct row *row = row_of(prog, row_id);
+    bool reads = may_read_column(prog, row->cfa_expression, row->return_column);
+    for (const struct rule *rule = row->rules; rule < row->rules + row->rule_count; rule++)
+        reads |= rule->kind >= RULE_EXPRESSION && may_read_column(prog, rule->value, row->return_column);
+    return reads && prog->arch->link_register == NO_REG;
 }
 
 /* After this, a return leads to other code than the function's callers. Freeing an array of variable length looks much
@@ -108,7 +126,8 @@ static void check_insn(struct lifter *l, struct piece *piece, u32 insn, struct s
         glue_to_next(l, piece, "data beside a function");
     if (has_mark(l, insn, MARK_REACHED) && gist_at(l, insn).kind == INSN_INVALID)
         make_rigid(piece, "unknown instruction");
-    if (here->row && (!insn || here->row != here[-1].row) && saves_results(l->prog, here->row))
+    if (here->row && (!insn || here->row != here[-1].row) &&
+        (saves_results(l->prog, here->row) || unwinds_by_address(l->prog, here->row)))
         make_rigid(piece, "unusual frame");
     if (has_mark(l, insn, MARK_REACHED) && gist_at(l, insn).moves_stack && switches_stacks(l, insn))
         make_rigid(piece, "switches stacks");

@@ -13,6 +13,11 @@ try cc -g -flto "$programs/sample.c"
 try cxx -g -gdwarf-4 -fdebug-types-section "$programs/sample.cc"
 has_section before.small .debug_types
 
+# An offset into the line table that pleat does not know would go stale.
+try clang -g -mllvm -emit-func-debug-line-table-offsets "$programs/sample.c"
+"$DWARFDUMP" before | grep -q stmt_sequence
+"$DWARFDUMP" before.small | not grep stmt_sequence
+
 if full_matrix; then
     try cc -g -O0 "$programs/sample.c"
     try cc -g -gdwarf64 "$programs/sample.c"

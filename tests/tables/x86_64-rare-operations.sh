@@ -1,5 +1,6 @@
 #!/bin/sh
-# Unwind data that no compiler writes: a row at a given address, and a restore of what GNU as has put in the CIE.
+# Unwind data that no compiler writes: a row at a given address, a restore of what GNU as has put in the CIE, and an
+# expression that reads the program counter.
 . "${0%/*}/../debug.sh"
 
 cat >rare.s <<'END'
@@ -12,6 +13,12 @@ proc restores
     .cfi_restore %r14
     ret
 endproc restores
+.section .code, "ax"
+proc counts
+    .cfi_escape 0x16, 16, 2, 0x80, 1 # DW_CFA_val_expression %rip, %rip + 1
+    nop
+    ret
+endproc counts
 END
 cat >located.s <<'END'
 .include "x86_64.inc"
@@ -36,6 +43,7 @@ endfn located
 END
 sample before rare.s located.s -Wa,--noexecstack
 survives before --keep=restores --keep=located
+is_rigid counts
 
 # rules NAME OFFSET: those of the last row that starts at or before that place in the function.
 rules() {
