@@ -341,9 +341,14 @@ outline() {
     same_behaviour "$1" "$2"
 }
 
+# sparing_stepper shrink|rewrite ARGUMENT...: leaves alone the code of programs/every-instruction.c.
+sparing_stepper() {
+    "$@" --keep=main --keep=store --keep=on_illegal --keep='visit*' --keep='walk_*'
+}
+
 # sites FORM: how many sites the outliner gave that call form.
 sites() {
-    jq "[.passes[] | select(.name == \"outline\") | .details.$1] | add // 0" report.json
+    detail outline "$1"
 }
 
 # detail PASS KIND: how many changes of that kind the pass made.

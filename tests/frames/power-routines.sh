@@ -54,7 +54,7 @@ done
 has_insn before.small g7 'std r31'
 
 cc subjects.s callers.c "$programs/every-instruction.c" -no-pie -o traced
-rewrite traced after -Oz --passes=frames --keep=main --keep=store --keep=on_illegal --keep='visit*' --keep='walk_*'
+sparing_stepper rewrite traced after -Oz --passes=frames
 disassemble after 'g[0-7]|OUTLINED_FUNCTION_.*' >addresses
 run ./after <addresses >stops
 [ "$(cat stops)" -gt 150 ]

@@ -11,8 +11,7 @@ END
 for build_with in cc clang; do
     for pointer in omit no-omit; do
         $build_with -Os -f$pointer-frame-pointer subjects.c "$programs/every-instruction.c" -no-pie -o stepped
-        shrink stepped stepped.small -Oz --passes=frames --keep=main --keep=store --keep=on_illegal --keep='visit*' \
-            --keep='walk_*'
+        sparing_stepper shrink stepped stepped.small -Oz --passes=frames
         disassemble stepped.small 'f[0-7]|OUTLINED_FUNCTION_.*' | run ./stepped.small
 
         $build_with -Os -f$pointer-frame-pointer subjects.c "$programs/driver.c" -o before

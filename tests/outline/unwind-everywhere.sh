@@ -23,7 +23,6 @@ unwinds() {
 cc subjects.c "$programs/every-instruction.c" -no-pie -o before
 unwinds before
 for level in -Os -Oz; do
-    shrink before after $level --keep=main --keep=store --keep=on_illegal --keep='visit*' --keep='walk_*' \
-        --keep='*plt_call*'
+    sparing_stepper shrink before after $level --keep='*plt_call*'
     unwinds after
 done

@@ -13,7 +13,7 @@ END
 for family in cc clang; do
     for frame in -fomit-frame-pointer -fno-omit-frame-pointer; do
         $family -Os $frame subjects.c "$programs/every-instruction.c" -no-pie -o before
-        shrink before after -Oz --passes=outline --keep=main --keep=store --keep=on_illegal --keep='visit*' --keep='walk_*'
+        sparing_stepper shrink before after -Oz --passes=outline
         [ "$(sites prologue)" -ge 6 ]
         disassemble after 'f[0-7]|OUTLINED_FUNCTION_.*' >addresses
         run ./after <addresses >stops || fail "$(cat stops)"
