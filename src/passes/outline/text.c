@@ -8,6 +8,8 @@
 
 enum { MANY_JUMPS = 3 };
 
+enum { AHEAD = 32 }; /* Pairs to prefetch. */
+
 /* A letter before it has a symbol. A hop takes the place of the target, as a kind that no pass meets. One that has no
  * form is unique. */
 struct draft {
@@ -19,7 +21,8 @@ struct draft {
 struct page {
     vec(struct draft) drafts;
     vec(struct passage) passages;
-    u32 first; /* How many drafts come before it. */
+    u32 *pairs; /* By draft: a hash of it and the next, or 0 if no repeat could hold both. */
+    u32 first;  /* How many drafts come before it. */
 };
 
 struct speller {
@@ -182,6 +185,20 @@ static void spell_function(const struct speller *s, struct page *page, const str
     }
 }
 
+static u64 draft_hash(const struct speller *s, struct draft draft)
+{
+    return (u64)form_hash(s->round->prog, draft.form) << 32 | draft.target;
+}
+
+/* At -Os, no body goes on after a call. */
+static u32 pair_hash(const struct speller *s, const struct draft *pair)
+{
+    bool is_pair =
+        (pair[0].form != 0) & (pair[1].form != 0) & (s->round->run->smallest | (pair[0].form != s->round->call));
+    u64 first = draft_hash(s, pair[0]) * HASH_FACTOR;
+    return is_pair * (((first ^ first >> 29) + draft_hash(s, pair[1])) * HASH_FACTOR >> 32 | 1);
+}
+
 /* A page starts and ends with a unique draft. */
 static void spell_page(void *context, u32 index)
 {
@@ -191,32 +208,23 @@ static void spell_page(void *context, u32 index)
     for_each_function_in(function, &s->slices.at[index])
         if (!function->rigid && has_fresh_block(s->round, function))
             spell_function(s, &page, function);
+    page.pairs = allocate(page.drafts.count + AHEAD, sizeof *page.pairs);
+    for (u32 i = 0; i + 1 < page.drafts.count; i++)
+        page.pairs[i] = pair_hash(s, &page.drafts.at[i]);
     s->pages[index] = page;
 }
 
-static u64 draft_hash(const struct speller *s, struct draft draft)
+/* The first of a pair's two bits. Collisions only keep more letters. */
+static u64 sighting_bit(const struct speller *s, const u32 *pair)
 {
-    return (u64)form_hash(s->round->prog, draft.form) << 32 | draft.target;
+    __builtin_prefetch(&s->sightings[((u64)pair[AHEAD] >> s->shift << 1) / 64]);
+    return (u64)*pair >> s->shift << 1;
 }
 
-/* The first of the two bits for a draft and the next. Collisions only keep more letters. */
-static u64 sighting_bit(const struct speller *s, const struct draft *pair)
-{
-    u64 first = draft_hash(s, pair[0]) * HASH_FACTOR;
-    return ((first ^ first >> 29) + draft_hash(s, pair[1])) * HASH_FACTOR >> s->shift << 1;
-}
-
-/* At -Os, no body goes on after a call. */
-static bool is_pair(const struct speller *s, const struct draft *pair)
-{
-    return (pair[0].form != 0) & (pair[1].form != 0) & (s->round->run->smallest | (pair[0].form != s->round->call));
-}
-
-/* With no branch in this loop, many cache misses are under way at once. */
 static void sight_pairs(const struct speller *s, const struct page *page)
 {
-    for (const struct draft *pair = page->drafts.at; pair < &last_of(&page->drafts); pair++) {
-        u64 bit = sighting_bit(s, pair), *word = &s->sightings[bit / 64], once = (u64)is_pair(s, pair) << bit % 64;
+    for (const u32 *pair = page->pairs; pair < page->pairs + page->drafts.count; pair++) {
+        u64 bit = sighting_bit(s, pair), *word = &s->sightings[bit / 64], once = (u64)(*pair != 0) << bit % 64;
         *word |= once | (*word & once) << 1;
     }
 }
@@ -234,11 +242,12 @@ static void drop_lone_letters(void *context, u32 index)
     const struct speller *s = context;
     const struct page *page = &s->pages[index];
     bool ends_repeat = false;
-    for (struct draft *draft = page->drafts.at; draft < &last_of(&page->drafts); draft++) {
-        bool starts_repeat = is_pair(s, draft) & test_bit(s->sightings, sighting_bit(s, draft) + 1);
-        draft->form *= starts_repeat | ends_repeat | stands_alone(s, *draft);
+    for (u32 i = 0; i < page->drafts.count; i++) {
+        bool starts_repeat = (page->pairs[i] != 0) & test_bit(s->sightings, sighting_bit(s, &page->pairs[i]) + 1);
+        page->drafts.at[i].form *= starts_repeat | ends_repeat | stands_alone(s, page->drafts.at[i]);
         ends_repeat = starts_repeat;
     }
+    free(page->pairs);
 }
 
 static u32 *symbol_slot(struct speller *s, struct draft draft)
@@ -315,8 +324,8 @@ void spell_text(struct speller *s, struct text *text)
         count += page->drafts.count;
         passages += page->passages.count;
     }
-    s->shift = __builtin_clzll((u64)count * 4);
-    s->sightings = new_bitset((u64)2 << (64 - s->shift));
+    s->shift = MAX(__builtin_clzll((u64)count * 4) - 32, 0);
+    s->sightings = new_bitset((u64)2 << (32 - s->shift));
     for (const struct page *page = s->pages; page < end; page++)
         sight_pairs(s, page);
     parallel_for(s->slices.count, drop_lone_letters, s);
