@@ -106,6 +106,9 @@ struct lifter {
     vec(struct edge) edges;
     u32_vec indirect_jumps;
     u32 *seen, visit; /* For searches: by instruction, the last one that met it. */
+
+    /* While a switch is matched, a trace looks into what the compiler outlined. These calls have led to definitions. */
+    u32_vec *fragment_calls;
 };
 
 struct word {
@@ -251,7 +254,7 @@ u32 sole_predecessor(const struct lifter *l, u32 insn);
 struct boundaries {
     vec(u64) symbols, references; /* Sorted addresses outside the code. */
     struct interner tables;       /* The addresses at which we have seen jump tables start. */
-    bool is_hopeful;              /* Any named distance is taken for such a start, to be proved later. */
+    bool is_hopeful;              /* What is named and may be such a start is taken for one, and proved later. */
 };
 
 void find_boundaries(const struct lifter *l, struct boundaries *boundaries);

@@ -96,7 +96,8 @@ static bool is_other_table(const struct candidate *c, const struct boundaries *b
     for (u64 address = named; address < end && distance_at(c->l, address); address += c->shape->width)
         if (!case_at(c, address))
             return true;
-    return find_interned(&b->tables, &named, sizeof named) || (b->is_hopeful && distance_at(c->l, named));
+    bool may_be_table = c->shape->width < 4 || distance_at(c->l, named);
+    return find_interned(&b->tables, &named, sizeof named) || (b->is_hopeful && may_be_table);
 }
 
 static bool read_cases_in_data(const struct candidate *c, const struct boundaries *b, u64 start,
@@ -146,7 +147,12 @@ static bool read_cases_in_code(const struct candidate *c, u64 start, struct jump
 bool read_switch(struct lifter *l, struct boundaries *boundaries, u32 jump, struct switch_shape *shape,
                  struct jump_table *table)
 {
-    if (!l->prog->arch->match_switch(l, jump, shape))
+    u32_vec fragment_calls = {};
+    l->fragment_calls = &fragment_calls;
+    bool is_switch = l->prog->arch->match_switch(l, jump, shape);
+    l->fragment_calls = nullptr;
+    free(fragment_calls.at);
+    if (!is_switch)
         return false;
     u64 start = input_address(l, shape->table);
     struct candidate c = { l, shape, piece_of(l, jump), section_at(&l->prog->elf, start),

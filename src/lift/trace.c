@@ -56,6 +56,51 @@ static void ask_predecessors(struct trace *t, u32 insn, unsigned reg)
     }
 }
 
+/* The instructions that a call runs, if they are straight code that makes no frame, and returns. */
+struct fragment {
+    u32 call, count;
+    u32 insns[LONGEST_FRAGMENT];
+};
+
+static bool read_fragment(const struct lifter *l, u32 call, struct fragment *fragment)
+{
+    const struct arch *arch = l->prog->arch;
+    bool is_direct =
+        l->fragment_calls && form_at(l, call)->kind == INSN_CALL && !(form_at(l, call)->flags & FORM_CONDITIONAL);
+    u32 insn = is_direct ? target_insn(l, l->insns.at[call].target) : NO_INSN;
+    fragment->call = call;
+    for (fragment->count = 0; insn < l->insns.count && fragment->count < LONGEST_FRAGMENT; fragment->count++) {
+        const struct form *form = form_at(l, insn);
+        if (form->kind == INSN_RETURN)
+            return is_terminator(form);
+        bool is_jump = form->kind == INSN_JUMP && is_terminator(form);
+        if ((form->kind > INSN_NOP && !is_jump) || (form->flags & (FORM_UNKNOWN | FORM_SYSCALL)) ||
+            any_reg(form->writes & (reg_bit(arch->stack_pointer) | reg_bit(arch->link_register))))
+            return false;
+        fragment->insns[fragment->count] = insn;
+        insn = is_jump ? target_insn(l, l->insns.at[insn].target) : insn + 1;
+    }
+    return false;
+}
+
+static bool saves(const struct form *form, unsigned reg)
+{
+    return (form->flags & FORM_STORES) && has_reg(form->reads, reg);
+}
+
+/* For a call, the first instruction of its fragment that saves or sets the register, if there is one. */
+static const struct form *form_touching(const struct lifter *l, u32 insn, unsigned reg)
+{
+    struct fragment fragment;
+    u32 count = read_fragment(l, insn, &fragment) ? fragment.count : 0;
+    for (u32 i = 0; i < count; i++) {
+        const struct form *form = form_at(l, fragment.insns[i]);
+        if (saves(form, reg) || has_reg(form->writes, reg))
+            return form;
+    }
+    return form_at(l, insn);
+}
+
 /* A compiler uses a register after a call only if the call keeps it or returns something in it. What its own outliner
  * made is straight code, and may return anything anywhere. */
 static bool call_sets(const struct lifter *l, u32 call, unsigned reg)
@@ -64,11 +109,10 @@ static bool call_sets(const struct lifter *l, u32 call, unsigned reg)
         return true;
     u32 insn = gist_at(l, call).kind == INSN_CALL ? target_insn(l, l->insns.at[call].target) : NO_INSN;
     for (int length = 0; insn < l->insns.count && length < LONGEST_FRAGMENT; length++) {
-        const struct form *form = form_at(l, insn);
-        bool saves_it = (form->flags & FORM_STORES) && has_reg(form->reads, reg);
+        const struct form *form = form_touching(l, insn, reg);
         if (has_reg(form->writes, reg))
             return !piece_of(l, insn)->is_plt;
-        if (saves_it || (ends_block(form) && (form->kind != INSN_JUMP || !is_terminator(form))))
+        if (saves(form, reg) || (ends_block(form) && (form->kind != INSN_JUMP || !is_terminator(form))))
             break;
         insn = form->kind == INSN_JUMP ? target_insn(l, l->insns.at[insn].target) : insn + 1;
     }
@@ -105,16 +149,58 @@ static bool is_reload(struct trace *t, const struct form *form, unsigned reg)
     return t->slot_base == form->base && t->slot_offset == offset;
 }
 
-/* A compiler reaches a slot that it spills to through one register, and lets no callee know of it. */
+static bool stores_in_slot(const struct trace *t, const struct form *form)
+{
+    return (form->flags & FORM_STORES) && form->base == t->slot_base && !(form->flags & FORM_INDEXED) &&
+           form->offset < t->slot_offset + 8 && t->slot_offset < form->offset + form->width;
+}
+
+/* A compiler reaches a slot that it spills to through one register, and lets no callee but a fragment know of it. */
 static void follow_slot(struct trace *t, u32 insn)
 {
     const struct form *form = form_at(t->l, insn);
-    bool overlaps = (form->flags & FORM_STORES) && form->base == t->slot_base && !(form->flags & FORM_INDEXED) &&
-                    form->offset < t->slot_offset + 8 && t->slot_offset < form->offset + form->width;
-    unsigned reg = overlaps ? spilled_register(t->l, form, NO_REG, &t->slot_offset) : SLOT;
+    struct fragment fragment;
+    u32 count = read_fragment(t->l, insn, &fragment) ? fragment.count : 0;
+    for (u32 i = 0; i < count; i++)
+        t->is_lost |= stores_in_slot(t, form_at(t->l, fragment.insns[i]));
+    unsigned reg = stores_in_slot(t, form) ? spilled_register(t->l, form, NO_REG, &t->slot_offset) : SLOT;
     if (reg == NO_REG || has_reg(form->writes, t->slot_base))
         t->is_lost = true;
     else
+        ask_predecessors(t, insn, reg);
+}
+
+/* What does the register hold after the fragment's first `count` instructions? */
+static void look_inside(struct trace *t, const struct fragment *fragment, u32 count, unsigned reg)
+{
+    while (count--) {
+        const struct form *form = form_at(t->l, fragment->insns[count]);
+        if ((form->flags & FORM_ADDS) && !form->offset && form->dest == reg) {
+            reg = form->base;
+        } else if (has_reg(form->writes, reg)) {
+            push(&t->definitions, fragment->insns[count]);
+            push(t->l->fragment_calls, fragment->call);
+            return;
+        }
+    }
+    ask_predecessors(t, fragment->call, reg);
+}
+
+/* From a definition that was found in a fragment, the trace goes back out through the calls that led to it. */
+static void begin_trace(struct trace *t, u32 insn, unsigned reg)
+{
+    const u32_vec *calls = t->l->fragment_calls;
+    bool is_inside = false;
+    struct fragment fragment;
+    for (u32 i = 0, count = calls ? calls->count : 0; i < count; i++) {
+        read_fragment(t->l, calls->at[i], &fragment);
+        for (u32 k = 0; k < fragment.count; k++)
+            if (fragment.insns[k] == insn) {
+                look_inside(t, &fragment, k, reg);
+                is_inside = true;
+            }
+    }
+    if (!is_inside)
         ask_predecessors(t, insn, reg);
 }
 
@@ -122,7 +208,8 @@ static struct trace trace(struct lifter *l, u32 insn, unsigned reg, bool follows
 {
     struct trace t = { .l = l, .follows_spills = follows_spills, .slot_base = NO_REG };
     l->visit++;
-    ask_predecessors(&t, insn, reg);
+    begin_trace(&t, insn, reg);
+    struct fragment fragment;
     for (u32 steps = 0; t.work.count && !t.is_lost; steps++) {
         struct question q = pop(&t.work);
         const struct form *form = form_at(l, q.insn);
@@ -135,6 +222,8 @@ static struct trace trace(struct lifter *l, u32 insn, unsigned reg, bool follows
             ask_predecessors(&t, q.insn, SLOT);
         else if (has_reg(form->writes, q.reg))
             push(&t.definitions, q.insn);
+        else if (is_call(form) && read_fragment(l, q.insn, &fragment))
+            look_inside(&t, &fragment, fragment.count, q.reg);
         else if (is_call(form) && call_sets(l, q.insn, q.reg))
             t.meets_entry = true;
         else
