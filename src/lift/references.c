@@ -57,7 +57,8 @@ static u32 mark_word(struct lifter *l, struct place at, unsigned field)
     u32 origin = section->in.sh_offset + at.offset, first = insn_at(l, origin);
     for (u32 insn = first; insn <= insn_at(l, origin + word_size(field) - 1); insn++) {
         mark(l, insn, MARK_SAID_DATA);
-        l->scanned.at[insn].field = FIELD_NONE;
+        if (!l->insns.at[insn].target) /* The word before this one may have been taken for an operand. */
+            l->scanned.at[insn].field = FIELD_NONE;
     }
     return first;
 }
