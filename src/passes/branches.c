@@ -80,10 +80,12 @@ static void shorten_branch(struct pass_run *run, struct block *block, const u64 
     }
 }
 
-/* For a block that only passes on. A function that has no unwind data and does nothing but jump is the linker's. */
+/* For a block that only passes on. A function that does nothing but jump is ours, or with no unwind data the linker's.
+ */
 static bool is_leftover(const struct block *block)
 {
-    return block != block->function->first || (!block->next && block->count && !block->insns->row);
+    return block != block->function->first || is_shared(block->function) ||
+           (!block->next && block->count && !block->insns->row);
 }
 
 struct survey {

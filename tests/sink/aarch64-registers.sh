@@ -45,4 +45,4 @@ for name in f0 f1 f2; do
     same_behaviour before after
     echo "$name $(disassemble after $name | grep -c ' mul ') $(($(insn_count before $name) - $(insn_count after $name)))"
 done >results
-printf '%s\n' 'f0 1 4' 'f1 1 3' 'f2 2 0' | diff - results
+printf '%s\n' 'f0 1 5' 'f1 1 4' 'f2 2 0' | diff - results

@@ -12,11 +12,12 @@
  * Among the predecessors that end alike, one leads and keeps its instructions, and the others jump into it. The point
  * where several arrive is a new join, at which they may agree with one another for longer than with the leader. The
  * returns and tail calls of a function are treated as the predecessors of one more join, and last those of the whole
- * program. */
+ * program. At -Oz, short arms of branches also move up (speculate.c). */
 #include "analysis/graph.h"
 #include "ir/slices.h"
 #include "passes/pass.h"
 #include "passes/sink/scan.h"
+#include "passes/sink/speculate.h"
 #include "passes/tidy.h"
 
 enum { MAX_LEADERS = 4 }; /* An end gives up after this many that do not suit it. */
@@ -323,6 +324,8 @@ void sink(struct pass_run *run)
                         .out.prog = prog };
     s.jump_size = prog->forms.at[s.jump].size;
     sink_within(&s);
+    if (run->smallest)
+        speculate(run);
     drop_liveness(run);
     sink_between(&s);
     if (run->smallest || run->is_last)
