@@ -173,10 +173,11 @@ void describe_positions(struct text *text);
 void find_repeats(struct text *text);
 
 /* Going by the share of its bytes that a choice saves, not by their number, keeps short and common repeats from
- * breaking up long ones. */
+ * breaking up long ones. A few bytes more for each occurrence hold the shortest back a little longer. */
 static inline u32 rank_of(float benefit, u32 size, u32 occurrences)
 {
-    return (u32)MIN(RANK_COUNT * benefit / ((float)size * (float)occurrences), RANK_COUNT - 1);
+    enum { HANDICAP = 4 };
+    return (u32)MIN(RANK_COUNT * benefit / ((float)(size + HANDICAP) * (float)occurrences), RANK_COUNT - 1);
 }
 
 /* queue.c */
