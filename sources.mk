@@ -304,6 +304,7 @@ libpleat_a_SOURCES = \
     src/passes/relax/arrange.c \
     src/passes/relax/arrange.h \
     src/passes/relax/endings.c \
+    src/passes/relax/falls.c \
     src/passes/relax/loop_alignment.c \
     src/passes/relax/order.c \
     src/passes/relax/relax.c \

@@ -139,7 +139,7 @@ static void order_blocks(struct orderer *o, struct function *function)
 }
 
 /* Where jumps have one length, only one that may fall away gains. In a large function, a branch might have to grow. */
-static bool may_lose_jump(const struct program *prog, const struct function *function)
+bool may_lose_jump(const struct program *prog, const struct function *function)
 {
     enum { SHORTEST_REACH = 1 << 15 };
     for_each_block(block, function) {
@@ -209,7 +209,7 @@ static void cut_stretches(struct ordering *all)
 }
 
 /* A symbol for part of a function would lose its meaning. */
-static u64 *find_subdivided(const struct program *prog)
+u64 *find_subdivided(const struct program *prog)
 {
     u64 *functions = new_bitset(prog->function_count);
     for (u32 i = 0; i < prog->elf.symtab.count; i++)

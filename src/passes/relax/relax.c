@@ -8,6 +8,7 @@
  *     2:  b    3f
  *
  * The back end shortens addresses first. Layout checks each short form against its final distance. */
+#include "passes/relax/relax.h"
 #include "analysis/liveness.h"
 #include "arch.h"
 #include "check/check.h"
@@ -15,7 +16,6 @@
 #include "ir/unwind.h"
 #include "layout/layout.h"
 #include "passes/tidy.h"
-#include "passes/relax/relax.h"
 
 static bool is_high_part(const struct program *prog, struct gist gist)
 {
@@ -124,6 +124,8 @@ void relax(struct pass_run *run)
     for_each(block, &blocks)
         delete_nops(run, *block);
     free(blocks.at);
+    if (run->smallest && run->is_last)
+        turn_branches(run);
     if (run->is_last && !run->prog->arch->resize_jump)
         order_for_fewer_jumps(run);
     shorten_branches(run);

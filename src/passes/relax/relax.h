@@ -18,3 +18,11 @@ void order_for_short_jumps(struct pass_run *run);
 
 /* endings.c */
 void borrow_nearby_endings(struct pass_run *run);
+
+/* order.c: whether another order of its blocks may gain, and a bitset of the functions whose blocks must keep theirs.
+ */
+bool may_lose_jump(const struct program *prog, const struct function *function);
+u64 *find_subdivided(const struct program *prog);
+
+/* falls.c */
+void turn_branches(struct pass_run *run);
