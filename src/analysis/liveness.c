@@ -87,8 +87,9 @@ static struct transfer at_end(const struct liveness *lv, const struct block *blo
     struct transfer t = { NO_REGS, NO_REGS };
     if (block->count && gist_of(prog, last_insn(block)).kind == INSN_RETURN)
         t = (struct transfer){ lv->only_named ? NO_REGS : prog->arch->preserved, ALL_REGS };
+    /* A computed goto may go to a cold part, and no convention holds on the way. */
     if (jumps_to_unknown(prog, block))
-        t = block->function->rigid ? (struct transfer){ ALL_REGS, ALL_REGS } : lv->unknown;
+        t = block->function->rigid || table_of(prog, block) ? (struct transfer){ ALL_REGS, ALL_REGS } : lv->unknown;
     struct exits exits = exits_of(prog, block);
     for (u32 exit; (exit = next_exit(&exits));)
         t = either(t, transfer_of(lv, exit));

@@ -91,28 +91,35 @@ static u32 last_real_insn(const struct lifter *l, const struct piece *piece)
     return last;
 }
 
+static void add_dependency(const struct lifter *l, const struct piece *piece, u32 to, struct returns *r)
+{
+    if ((to >= piece->first && to < piece->end) || has_mark(l, to, MARK_NO_RETURN))
+        return;
+    u32 *last_dependency = &r->last_dependency[piece_of(l, to) - l->pieces.at];
+    push(&r->dependencies, (struct dependency){ piece - l->pieces.at, *last_dependency });
+    *last_dependency = r->dependencies.count;
+}
+
 static bool leaves_by_itself(const struct lifter *l, const struct piece *piece, struct returns *r)
 {
     const struct form *last = form_at(l, last_real_insn(l, piece));
     if (!piece->is_code || piece->is_plt || !(is_terminator(last) || is_call(last) || last->kind == INSN_TRAP) ||
         (is_call(last) && !l->insns.at[last_real_insn(l, piece)].row))
         return true;
-
     for (u32 insn = piece->first; insn < piece->declared_end; insn++) {
         struct gist gist = gist_at(l, insn);
         if (gist.kind == INSN_RETURN || gist.kind == INSN_JUMP_INDIRECT || (gist.flags & FORM_SYSCALL) ||
             gist.kind == INSN_INVALID)
             return true;
+        u32 pad = target_insn(l, l->prog->regions.at[l->insns.at[insn].region].pad);
+        if (pad != NO_INSN)
+            add_dependency(l, piece, pad, r);
         if (gist.kind != INSN_JUMP)
             continue;
         u32 to = target_insn(l, l->insns.at[insn].target);
         if (to == NO_INSN)
             return true;
-        if ((to < piece->first || to >= piece->end) && !has_mark(l, to, MARK_NO_RETURN)) {
-            u32 *last_dependency = &r->last_dependency[piece_of(l, to) - l->pieces.at];
-            push(&r->dependencies, (struct dependency){ piece - l->pieces.at, *last_dependency });
-            *last_dependency = r->dependencies.count;
-        }
+        add_dependency(l, piece, to, r);
     }
     return false;
 }

@@ -260,9 +260,9 @@ static bool scan_block(struct frame *frame, struct block *block, i32 depth, cons
             return false;
     }
 
+    /* A computed goto leaves too, since it may go to a cold part. */
     const struct insn *last = last_insn(block);
-    bool leaves = last && (form_of(prog, last)->kind == INSN_RETURN ||
-                           (jumps_to_unknown(prog, block) && !target_table(prog, last->target)));
+    bool leaves = last && (form_of(prog, last)->kind == INSN_RETURN || jumps_to_unknown(prog, block));
     find_exits(prog, block, &frame->flow.found);
     for_each(exit, &frame->flow.found)
         if (!reach(frame, *exit, depth))

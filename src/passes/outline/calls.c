@@ -138,6 +138,15 @@ static bool can_save_link(const struct round *round, const struct position *site
     return can_save;
 }
 
+/* A landing pad starts with the stack pointer as it was at the call. */
+static bool may_reach_pad(const struct program *prog, const struct position *site, u32 length)
+{
+    for (u32 i = 0; i < length; i++)
+        if ((site[i].flags & HAS_HANDLING) && landing_pad_id(prog, site[i].insn))
+            return true;
+    return false;
+}
+
 /* An unwinder tells frames apart by their stack pointer, so a function without one makes one before it calls anything
  * that may fault. */
 static bool choose_site(const struct scales *s, const struct position *site, u32 length, enum site_kind *kind)
@@ -157,7 +166,7 @@ static bool choose_site(const struct scales *s, const struct position *site, u32
         return true;
     *kind = SITE_PUSHED;
     return !prog->signs_returns && !has_reg(p->uses, prog->arch->stack_pointer) && length >= s->round->pushed_insns &&
-           !((site->flags | site[length - 1].flags) & NEEDS_SCRATCH) &&
+           !((site->flags | site[length - 1].flags) & NEEDS_SCRATCH) && !may_reach_pad(prog, site, length) &&
            can_save_link(s->round, site, s->round->push_place);
 }
 
