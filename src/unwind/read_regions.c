@@ -96,7 +96,8 @@ static void read_lsda(struct lsda *lsda, const struct frames *frames, const stru
     struct reader in = reader_at(lsda, lsda->whole.at, offset);
 
     u8 encoding = read_uint(&in, 1);
-    u64 pad_base = encoding == DW_EH_PE_omit ? fde->start : read_pointer(&in, lsda->section, encoding);
+    bool is_split = encoding != DW_EH_PE_omit;
+    u64 pad_base = is_split ? read_pointer(&in, lsda->section, encoding) : fde->start;
     lsda->type_encoding = read_uint(&in, 1);
     table->has_types = lsda->type_encoding != DW_EH_PE_omit;
     if (table->has_types) {
@@ -122,8 +123,12 @@ static void read_lsda(struct lsda *lsda, const struct frames *frames, const stru
         if (pad) {
             region.pad = pointer_target(lsda->prog, pad_base + pad);
             region.action = action;
-            lsda->failed |= kind_of(region.pad) != TARGET_ORIGIN;
         }
+        /* No FDE tells where the table of an empty part starts, so we may have read on into its header. */
+        bool is_lost = pad && kind_of(region.pad) != TARGET_ORIGIN;
+        if (is_split && (is_lost || start >= fde->end))
+            break;
+        lsda->failed |= is_lost;
         if (region.action)
             measure_actions(lsda, action);
         push(changes, (struct change){ start, add_region(lsda->prog, region) });

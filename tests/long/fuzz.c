@@ -6,6 +6,7 @@
 
 #include <elf.h>
 #include <fcntl.h>
+#include <regex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -72,13 +73,14 @@ static void leave(int status, void *unused)
     exit(pleat_main(argc, argv));
 }
 
+/* libFuzzer would learn the words from strstr(), and put them into inputs. */
 static bool tells_of_fault(const char *printed)
 {
-    static const char *const signs[] = { "Sanitizer", "Assertion", "runtime error", "out of memory", "File too large" };
-    for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
-        if (strstr(printed, signs[i]))
-            return true;
-    return false;
+    static regex_t signs;
+    if (!signs.re_nsub)
+        regcomp(&signs, "(Sanitizer|deadly signal|runtime error|out of memory|File too large|Killed|limit exceeded)",
+                REG_EXTENDED);
+    return regexec(&signs, printed, 0, nullptr, 0) == 0;
 }
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)

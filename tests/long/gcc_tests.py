@@ -10,6 +10,7 @@ from harness import Job, Trial, debian, unpacked
 from toolchains import choose, try_program
 
 BATCH = 60
+PRINT_ADDRESSES = ["ptr1.C"]
 OTHER_SYSTEMS = "ilp32|ia64|mips|mingw|solaris"
 
 
@@ -52,6 +53,9 @@ def try_exceptions(source: Path, trial: Trial) -> None:
     standard = "-std=gnu89" if not cxx else "-std=gnu++98" if "run { target { ! c++11" in text else "-std=gnu++14"
     others = " ".join(str(source.parent / name) for name in re.findall(r'dg-additional-sources "(\S+)"', text))
     toolchain = choose(trial.target, source.name, cxx, may_use_clang="-fnon-call-exceptions" not in flags)
+    if source.name in PRINT_ADDRESSES:
+        trial.skip("it prints an address")
+        return
     try_program(trial, toolchain, f"{standard} -fasynchronous-unwind-tables {flags} {source} {others}".strip() + " -pthread")
 
 

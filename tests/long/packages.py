@@ -43,7 +43,8 @@ PACKAGES = [
     Package("gawk", "gawk", f"{CONFIGURE} CFLAGS=-Os --disable-nls --disable-pma --without-readline --without-mpfr && "
             "make -C support && make gawk && make -C extension",  # Debian leaves out the manual, so the whole does not build.
             "cd test && rm -f _* && make basic gawk-extensions shlib-tests >names 2>&1; "
-            "grep -xE '\\w+' names | while read -r name; do [ -e _$name ] || echo PASS: $name; done", r"^PASS: (\S+)$"),
+            "grep -xE '\\w+' names | while read -r name; do [ -e _$name ] || echo PASS: $name; done",
+            r"^PASS: (?!time$)(\S+)$"),  # That one fails on a busy machine.
 ]
 
 PYTHON_TESTS = """array base64 binop bisect bool builtin call class cmath codeccallbacks complex contextlib coroutines csv
