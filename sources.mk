@@ -371,6 +371,8 @@ libpleat_a_SOURCES = \
     src/support/vec.c \
     src/support/vec.h \
     src/unwind/cfi.h \
+    src/unwind/operations.c \
+    src/unwind/operations.h \
     src/unwind/read.h \
     src/unwind/read_frames.c \
     src/unwind/read_regions.c \

@@ -93,6 +93,7 @@ struct arch {
     u8 call_size;    /* If not 0, a call returns this far from its start, and a longer form then runs the rest. */
     u8 branch_reach; /* A call or jump covers less than 2^branch_reach bytes. */
     const char *code_mark, *data_mark; /* Mapping symbols, or null. */
+    u8 valgrind_marker[16];            /* The four rotations that begin a client request. */
     const struct field *fields;
     i64 (*read_field)(unsigned field, const struct spot *spot);
     bool (*write_field)(unsigned field, const struct spot *spot, i64 value);
@@ -151,6 +152,7 @@ struct arch {
     u8 call_depth;           /* Bytes that a call pushes; 0 if there is a link register. */
     u8 linkage_size;         /* Bytes at the bottom of each frame that belong to its callees. */
     u8 first_stack_argument; /* If not 0, a caller reserves the frame up to here for the arguments in registers. */
+    u8 home_size;            /* A callee of another convention owns this much above its return address. */
     bool skips_red_zone;     /* A site pushes with PAST_RED_ZONE. */
     regset link_scratch;     /* What the link register passes through on its way to the stack. */
 

@@ -57,6 +57,7 @@ const struct arch aarch64 = {
     .branch_reach = 27,
     .code_mark = "$x",
     .data_mark = "$d",
+    .valgrind_marker = { 0x8c, 0x0d, 0xcc, 0x93, 0x8c, 0x35, 0xcc, 0x93, 0x8c, 0xcd, 0xcc, 0x93, 0x8c, 0xf5, 0xcc, 0x93 },
     .fields = aarch64_fields,
     .read_field = aarch64_read_field,
     .write_field = aarch64_write_field,

@@ -107,6 +107,9 @@ const struct arch *ppc64_for(const struct elf_file *elf)
                               d_form(OP_LD, PPC_TOC, PPC_SP, toc_slot), is_unlinked(elf) };
     ppc64.name = elf->big_endian ? "ppc64" : "ppc64le";
     ppc64.capstone_mode = CS_MODE_64 | (elf->big_endian ? CS_MODE_BIG_ENDIAN : 0);
+    static const u32 rotations[] = { 0x78001800, 0x78006800, 0x7800e802, 0x78009802 }; /* Of r0, by 3, 13, 61 and 51. */
+    for (size_t i = 0; i < COUNT_OF(rotations); i++)
+        put_word(ppc64.valgrind_marker + 4 * i, rotations[i]);
 
     /* A frame of ours has a header, and room for a callee to store its eight arguments. */
     ppc64.linkage_size = has_descriptors ? 48 : 32;

@@ -103,7 +103,7 @@ static void describe_registers(struct form *form, const struct decoded *d)
     else if (d->insn.mnemonic == ZYDIS_MNEMONIC_VZEROUPPER || d->insn.mnemonic == ZYDIS_MNEMONIC_VZEROALL)
         hidden = low_regs(X86_RANGE(X86_XMM0, X86_XMM0 + 15));
     else if (d->insn.meta.isa_ext == ZYDIS_ISA_EXT_X87 || d->insn.meta.category == ZYDIS_CATEGORY_X87_ALU ||
-             d->insn.mnemonic == ZYDIS_MNEMONIC_EMMS)
+             d->insn.mnemonic == ZYDIS_MNEMONIC_EMMS || d->insn.mnemonic == ZYDIS_MNEMONIC_FEMMS)
         hidden = reg_bit(X86_X87);
     form->reads |= hidden;
     form->writes |= hidden;
@@ -213,6 +213,8 @@ static bool has_effect(const struct form *form, const struct decoded *d)
         return false;
     case ZYDIS_MNEMONIC_DIV:
     case ZYDIS_MNEMONIC_IDIV:
+    case ZYDIS_MNEMONIC_ROUNDSD: /* Zydis takes the operands of these two for integers. */
+    case ZYDIS_MNEMONIC_ROUNDSS:
         return true;
     case ZYDIS_MNEMONIC_XCHG:
         return form->flags & FORM_LOADS;
@@ -277,6 +279,16 @@ static void describe_unknown(struct form *form, unsigned flags)
 {
     form->reads = form->writes = ALL_REGS;
     form->flags |= flags | FORM_UNKNOWN | FORM_PINNED | FORM_EFFECT;
+}
+
+/* Its operand may be the only sign that a function keeps something below the stack pointer. */
+static void describe_unusual(struct form *form, const struct decoded *d)
+{
+    for (int i = 0; i < d->insn.operand_count_visible; i++)
+        if (is_memory(&d->operands[i]))
+            describe_address(form, d, &d->operands[i]);
+    form->width = 0;
+    describe_unknown(form, FORM_INDEXED);
 }
 
 static void describe_plain(struct form *form, const struct decoded *d)
@@ -400,6 +412,6 @@ void x86_describe(struct form *form)
         if (is_ordinary(&d))
             describe_plain(form, &d);
         else
-            describe_unknown(form, 0);
+            describe_unusual(form, &d);
     }
 }

@@ -9,7 +9,7 @@
 #include <capstone.h>
 
 enum { INT3 = 0xcc };
-enum { COLUMN_RETURN = 16, COLUMN_XMM0 = 17 };
+enum { COLUMN_RETURN = 16, COLUMN_XMM0 = 17, COLUMN_ST0 = 33, COLUMN_XMM16 = 67, COLUMN_K0 = 118 };
 
 static const struct row entry = {
     .cfa_column = X86_COLUMN_RSP,
@@ -24,6 +24,12 @@ static u8 column_register(u32 column)
     static const u8 first[] = { X86_RAX, X86_RDX, X86_RCX, X86_RBX, X86_RSI, X86_RDI, X86_RBP, X86_RSP };
     if (column < COLUMN_RETURN)
         return column < COUNT_OF(first) ? first[column] : column;
+    if (column - COLUMN_ST0 < 16) /* The MMX registers follow. */
+        return X86_X87;
+    if (column - COLUMN_XMM16 < 16)
+        return X86_XMM0 + 16 + column - COLUMN_XMM16;
+    if (column - COLUMN_K0 < 8)
+        return X86_K0 + column - COLUMN_K0;
     return column - COLUMN_XMM0 < 16 ? X86_XMM0 + column - COLUMN_XMM0 : NO_REG;
 }
 
@@ -74,6 +80,7 @@ const struct arch x86_64 = {
 
     .insn_alignment = 1,
     .branch_reach = 31,
+    .valgrind_marker = { 0x48, 0xc1, 0xc7, 3, 0x48, 0xc1, 0xc7, 13, 0x48, 0xc1, 0xc7, 61, 0x48, 0xc1, 0xc7, 51 },
     .fields = x86_fields,
     .read_field = x86_read_field,
     .write_field = x86_write_field,
@@ -104,6 +111,7 @@ const struct arch x86_64 = {
     .call_through = x86_call_through,
     .link_frame_size = 8,
     .call_depth = 8,
+    .home_size = 32, /* ms_abi */
 
     .relax = x86_relax,
 

@@ -6,6 +6,7 @@
 
 #include "analysis/backward.h"
 #include "arch.h"
+#include "ir/slices.h"
 #include "ir/unwind.h"
 #include "semantics.h"
 #include "support/bitset.h"
@@ -23,8 +24,9 @@ enum {
     WRITES_BOTTOM = 16,
     TAKES_ADDRESS = 32,
 
-    /* In a summary too, but it covers the whole function. */
+    /* In a summary too, but they cover the whole function. */
     STORES_ARGUMENT = 64,
+    LEAVES_BY_POINTER = 128,
 };
 
 struct stack_arguments {
@@ -40,13 +42,13 @@ static bool is_frame_register(const struct arch *arch, unsigned reg)
 }
 
 /* Arguments lie below every saved register. */
-static bool has_room_for_arguments(const struct program *prog, const struct insn *insn)
+static bool has_room_for_arguments(const struct program *prog, const struct insn *insn, i64 size)
 {
     const struct row *row = insn->row ? row_of(prog, insn->row) : nullptr;
     if (!row || row->cfa_expression || row->cfa_column != prog->arch->entry_row->cfa_column)
         return true;
     for (const struct rule *rule = row->rules; rule < row->rules + row->rule_count; rule++)
-        if (rule->kind == RULE_OFFSET && rule->value == -row->cfa_offset)
+        if (rule->kind == RULE_OFFSET && rule->value >= -row->cfa_offset && rule->value < size - row->cfa_offset)
             return false;
     return true;
 }
@@ -63,7 +65,7 @@ static bool is_at_bottom(const struct program *prog, const struct insn *insn)
                ((form->flags & FORM_INDEXED) || form->offset + form->width > arch->first_stack_argument);
     if (!(form->flags & FORM_STORES))
         return arch->stacks_structures && !form->offset;
-    return form->step || has_room_for_arguments(prog, insn);
+    return form->step || has_room_for_arguments(prog, insn, 1);
 }
 
 /* Whether a store keeps only what the caller had. The register that finds the frame is this function's own. */
@@ -175,15 +177,51 @@ static bool stores_argument(const struct program *prog, const struct block *bloc
     return false;
 }
 
+/* Whether it stores above its return address, where no caller need have put an argument. Without rows, we take each
+ * block to start as deep as any before it has ended. */
+static bool uses_home(const struct program *prog, const struct function *function)
+{
+    const struct arch *arch = prog->arch;
+    i64 deepest = arch->call_depth, pointer_depth = INT32_MAX;
+    for_each_block(block, function) {
+        i64 depth = deepest;
+        for_each_insn(insn, block) {
+            const struct form *form = form_of(prog, insn);
+            const struct row *row = insn->row ? row_of(prog, insn->row) : nullptr;
+            u8 finder = row && !row->cfa_expression ? arch->column_register(row->cfa_column) : NO_REG;
+            bool by_stack = form->base == arch->stack_pointer;
+            i64 below = finder != NO_REG ? (form->base == finder ? row->cfa_offset : INT32_MAX)
+                        : by_stack       ? depth
+                                         : (is_frame_register(arch, form->base) ? pointer_depth : INT32_MAX);
+            if ((form->flags & FORM_STORES) && form->offset >= below)
+                return true;
+            if (by_stack && (form->flags & FORM_ADDS) && form->dest == arch->semantics->frame_pointer)
+                pointer_depth = depth - form->offset;
+            depth -= by_stack ? form->step : 0;
+        }
+        deepest = MAX(deepest, depth);
+    }
+    return false;
+}
+
+static void find_home_users(void *prog, const struct slice *slice)
+{
+    for_each_function_in(function, slice)
+        if (!function->stores_argument && !is_shared(function))
+            function->stores_argument = uses_home(prog, function);
+}
+
 static bool update_summary(void *context, const struct block *block)
 {
     struct stack_arguments *s = context;
     u8 old = s->summaries[block->id], summary = old | summarize(s, block);
     block->function->stores_argument = block->function->stores_argument || stores_argument(s->prog, block);
     summary |= block->function->stores_argument ? STORES_ARGUMENT : 0;
+    if (s->prog->arch->home_size && block->function->kind != FUNCTION_PLT && jumps_to_unknown(s->prog, block))
+        summary |= LEAVES_BY_POINTER;
     find_exits(s->prog, block, &s->exits);
     for_each(exit, &s->exits)
-        summary |= s->summaries[(*exit)->id] & STORES_ARGUMENT;
+        summary |= s->summaries[(*exit)->id] & (STORES_ARGUMENT | LEAVES_BY_POINTER);
     s->summaries[block->id] = summary;
     return summary != old;
 }
@@ -204,6 +242,13 @@ static bool may_pass(const struct program *prog, const struct insn *call, prepar
     return (prepared & PASSES_ON_STACK) == PASSES_ON_STACK || (prepared & WRITES_BOTTOM);
 }
 
+/* Nothing says which convention a pointer's function follows. */
+static bool may_lend_home(const struct program *prog, const struct insn *call, u8 summary)
+{
+    return prog->arch->home_size && (!branch_target(prog, call) || (summary & LEAVES_BY_POINTER)) &&
+           has_room_for_arguments(prog, call, prog->arch->home_size);
+}
+
 static bool is_stub(const struct program *prog, const struct block *callee, u8 summary)
 {
     return prog->arch->linkage_size && summary == REACHES_FUNCTION && !is_generated(callee->function) &&
@@ -221,7 +266,7 @@ bool passes_nothing_on_stack(const struct stack_arguments *s, const struct block
     u8 summary = summary_of(s, callee);
     *prepared |=
         (summary & FILLS_REGISTERS) | (summary & USES_CALLERS_FRAME ? WRITES_STACK | structure_bits(s->prog->arch) : 0);
-    bool is_safe = !(summary & (USES_CALLERS_FRAME | STORES_ARGUMENT)) &&
+    bool is_safe = !(summary & (USES_CALLERS_FRAME | STORES_ARGUMENT)) && !may_lend_home(s->prog, insn, summary) &&
                    (!may_pass(s->prog, insn, *prepared) || !(summary & REACHES_FUNCTION)) &&
                    (callee || !test_bit(s->may_load_setjmp, block->function->id));
 
@@ -229,7 +274,7 @@ bool passes_nothing_on_stack(const struct stack_arguments *s, const struct block
     preparation copied = *prepared & TAKES_ADDRESS ? *prepared & WRITES_BOTTOM : 0;
     if (!callee || callee->function->kind == FUNCTION_PLT || is_stub(s->prog, callee, summary))
         *prepared = copied;
-    else if (summary == REACHES_FUNCTION && !is_generated(callee->function) && callee->next)
+    else if ((summary & ~LEAVES_BY_POINTER) == REACHES_FUNCTION && !is_generated(callee->function) && callee->next)
         *prepared = (*prepared & FILLS_REGISTERS) | copied;
     return is_safe;
 }
@@ -286,6 +331,8 @@ struct stack_arguments *find_stack_arguments(const struct program *prog)
     struct stack_arguments *s = allocate(1, sizeof *s);
     *s = (struct stack_arguments){ prog, allocate(prog->blocks.count, 1), allocate(prog->blocks.count, 1),
                                    .may_load_setjmp = new_bitset(prog->function_count) };
+    if (prog->arch->home_size)
+        for_each_slice(prog, find_home_users, (void *)prog);
     solve_backward(prog, (struct backward_problem){ update_summary, s, s->summaries, sizeof *s->summaries });
     spread_preparations(s);
     return s;

@@ -1,66 +1,7 @@
 /* DWARF expressions: what they rely on, and the registers, addresses and entry offsets in them. */
 #include "arch.h"
 #include "dwarf/rewriter.h"
-
-/* One letter for each operand:
- *   1 2 4 8  a constant of that size     u  a LEB128 constant      b B  a block, with a LEB128 or a one-byte length
- *   a  an address                        x  the index of one       r    a register
- *   w t  an entry of the unit, in 4 bytes or in LEB128             g    an entry of the section
- *   e  the length of the operations that are evaluated on entry to the function
- * and one for each thing that the operation uses:
- *   m  memory      f  the frame base     c  a place in the frame
- * An expression that calls another may rely on anything, and is void. */
-static const char *const operands[256] = {
-    [DW_OP_addr] = "a",
-    [DW_OP_deref] = "m",
-    [DW_OP_const1u] = "1",
-    [DW_OP_const1s] = "1",
-    [DW_OP_const2u] = "2",
-    [DW_OP_const2s] = "2",
-    [DW_OP_const4u] = "4",
-    [DW_OP_const4s] = "4",
-    [DW_OP_const8u] = "8",
-    [DW_OP_const8s] = "8",
-    [DW_OP_constu] = "u",
-    [DW_OP_consts] = "u",
-    [DW_OP_pick] = "1",
-    [DW_OP_xderef] = "m",
-    [DW_OP_plus_uconst] = "u",
-    [DW_OP_bra] = "2",
-    [DW_OP_skip] = "2",
-    [DW_OP_regx] = "r",
-    [DW_OP_fbreg] = "fcu",
-    [DW_OP_bregx] = "rmu",
-    [DW_OP_piece] = "u",
-    [DW_OP_deref_size] = "m1",
-    [DW_OP_xderef_size] = "m1",
-    [DW_OP_call_frame_cfa] = "c",
-    [DW_OP_bit_piece] = "uu",
-    [DW_OP_implicit_value] = "b",
-    [DW_OP_implicit_pointer] = "gu",
-    [DW_OP_addrx] = "x",
-    [DW_OP_constx] = "u",
-    [DW_OP_entry_value] = "e",
-    [DW_OP_const_type] = "tB",
-    [DW_OP_regval_type] = "rt",
-    [DW_OP_deref_type] = "m1t",
-    [DW_OP_xderef_type] = "m1t",
-    [DW_OP_convert] = "t",
-    [DW_OP_reinterpret] = "t",
-    [DW_OP_GNU_push_tls_address] = "",
-    [DW_OP_GNU_uninit] = "",
-    [DW_OP_GNU_implicit_pointer] = "gu",
-    [DW_OP_GNU_entry_value] = "e",
-    [DW_OP_GNU_const_type] = "tB",
-    [DW_OP_GNU_regval_type] = "rt",
-    [DW_OP_GNU_deref_type] = "m1t",
-    [DW_OP_GNU_convert] = "t",
-    [DW_OP_GNU_reinterpret] = "t",
-    [DW_OP_GNU_parameter_ref] = "w",
-    [DW_OP_GNU_addr_index] = "x",
-    [DW_OP_GNU_const_index] = "u",
-    [DW_OP_GNU_variable_value] = "g",
-};
+#include "unwind/operations.h"
 
 /* The first have operations of their own, and the rest take one byte. */
 enum { SHORT_COLUMNS = 32, COLUMN_LIMIT = 128 };
@@ -143,13 +84,6 @@ static void use_entry(struct walk *w, char letter)
 static void read_operand(struct walk *w, char letter)
 {
     switch (letter) {
-    case 'u':
-        read_uleb(&w->in);
-        break;
-    case 'b':
-    case 'B':
-        skip_bytes(&w->in, letter == 'b' ? read_uleb(&w->in) : read_uint(&w->in, 1));
-        break;
     case 'a':
     case 'x':
         use_address(w, letter == 'x');
@@ -177,7 +111,7 @@ static void read_operand(struct walk *w, char letter)
         w->needs.memory = true;
         break;
     default:
-        skip_bytes(&w->in, letter - '0');
+        skip_constant(&w->in, letter);
     }
 }
 
@@ -186,13 +120,10 @@ static void walk(struct walk *w)
     w->start = w->entry_end = w->in.at;
     while (w->in.at < w->in.end && !w->is_void) {
         u8 op = read_uint(&w->in, 1);
-        const char *letters = operands[op];
-        if (op >= DW_OP_reg0 && op <= DW_OP_breg31) {
-            use_register(w, (op - DW_OP_reg0) % 32);
-            letters = op >= DW_OP_breg0 ? "mu" : "";
-        }
-        w->is_void |=
-            !letters && (op < DW_OP_dup || op > DW_OP_stack_value || (op >= DW_OP_call2 && op <= DW_OP_call_ref));
+        const char *letters = operands_of(op);
+        if (register_in(op) >= 0)
+            use_register(w, register_in(op));
+        w->is_void |= !letters;
         for (; letters && *letters; letters++)
             read_operand(w, *letters);
     }

@@ -94,7 +94,7 @@ struct function {
     bool falls_through;   /* Runs on into `next`, which must stay next. */
     bool has_tables;      /* A narrow jump table measures distances inside it, so no stretch of it may grow. */
     bool is_kept;         /* Named by --keep: rigid, and never removed. */
-    bool stores_argument; /* For a tail call, in its caller's frame. Noted before the store can be outlined. */
+    bool stores_argument; /* In its caller's frame, as for a tail call. Noted before the store can be outlined. */
 };
 
 /* Entry i holds (targets[i] - base) >> shift. The labels of a computed goto are a table of width 0, which is

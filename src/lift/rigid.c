@@ -1,8 +1,8 @@
 /* Every reason not to touch the inside of a function, other than doubt about what is data. */
 #include "lift/lifter.h"
 #include "semantics.h"
+#include "unwind/operations.h"
 
-#include <dwarf.h>
 #include <fnmatch.h>
 
 enum { MOST_GOTO_EDGES = 1 << 20, LONGEST_EPILOGUE = 64, LINK_SLOT = 16 };
@@ -23,20 +23,19 @@ static bool saves_results(const struct program *prog, u32 row_id)
     return false;
 }
 
-/* An operand may look like the operation, which costs only a saving. */
-static bool may_read_column(const struct program *prog, i64 expression, u32 column)
+static bool rule_reads(const struct program *prog, i64 expression, u32 column)
 {
     const struct interned *bytes = expression ? interned(&prog->expressions, expression) : nullptr;
-    return bytes && memchr(bytes->key, DW_OP_breg0 + (int)column, bytes->size);
+    return bytes && reads_column((struct reader){ .at = bytes->key, .end = (const u8 *)bytes->key + bytes->size }, column);
 }
 
 /* Without a link register, the return column holds the program counter, which is right only where the code was. */
 static bool unwinds_by_address(const struct program *prog, u32 row_id)
 {
     const struct row *row = row_of(prog, row_id);
-    bool reads = may_read_column(prog, row->cfa_expression, row->return_column);
+    bool reads = rule_reads(prog, row->cfa_expression, row->return_column);
     for (const struct rule *rule = row->rules; rule < row->rules + row->rule_count; rule++)
-        reads |= rule->kind >= RULE_EXPRESSION && may_read_column(prog, rule->value, row->return_column);
+        reads |= rule->kind >= RULE_EXPRESSION && rule_reads(prog, rule->value, row->return_column);
     return reads && prog->arch->link_register == NO_REG;
 }
 
@@ -251,7 +250,7 @@ static void check_piece(struct lifter *l, struct piece *piece)
         glue_to_next(l, piece - 1, "row of jumps");
 }
 
-/* Debuggers learn of events from breakpoints on these empty functions. */
+/* Debuggers learn of events from breakpoints on these empty functions, and Valgrind finds wrappers by their names. */
 static bool must_keep(const char *name, const string_vec *keep)
 {
     static const char *const hooks[] = { "_dl_debug_state", "__jit_debug_register_code", "_Unwind_DebugHook",
@@ -262,7 +261,7 @@ static bool must_keep(const char *name, const string_vec *keep)
     for_each(pattern, keep)
         if (fnmatch(*pattern, name, 0) == 0)
             return true;
-    return false;
+    return has_prefix(name, "_vgw") || has_prefix(name, "_vgr");
 }
 
 static void check_symbols(struct lifter *l, const string_vec *keep)
@@ -314,6 +313,20 @@ static void check_patch_tables(struct lifter *l)
     free(is_patch_table);
 }
 
+/* A request to Valgrind does nothing on a real CPU, so it and its operands look dead. */
+static void keep_valgrind_requests(struct lifter *l)
+{
+    const struct elf_file *elf = &l->prog->elf;
+    const size_t size = sizeof l->prog->arch->valgrind_marker;
+    for_each(section, &elf->sections) {
+        if (section->role != SECTION_CODE)
+            continue;
+        const u8 *at = elf->image + section->in.sh_offset, *end = at + section->in.sh_size;
+        for (; (at = memmem(at, end - at, l->prog->arch->valgrind_marker, size)); at += size)
+            make_rigid(piece_of(l, insn_at(l, at - elf->image)), "talks to Valgrind");
+    }
+}
+
 /* A rigid function cannot widen a branch, and keeps the padding through which it falls. */
 static void glue_rigid_pieces(struct lifter *l)
 {
@@ -340,6 +353,7 @@ void find_rigid_pieces(struct lifter *l, const string_vec *keep)
 {
     check_symbols(l, keep);
     check_patch_tables(l);
+    keep_valgrind_requests(l);
     for_each(piece, &l->pieces)
         check_piece(l, piece);
     glue_rigid_pieces(l);

@@ -1,5 +1,6 @@
 /* Runs a CFI program, to get the row at every address. */
 #include "support/diag.h"
+#include "unwind/operations.h"
 #include "unwind/read.h"
 
 #include <dwarf.h>
@@ -35,8 +36,11 @@ static i64 expression(struct machine *m)
 {
     u64 size = read_uleb(&m->in);
     const u8 *bytes = skip_bytes(&m->in, size);
-    m->in.failed |= size && !m->in.failed && (*bytes == DW_OP_addr || *bytes == DW_OP_GNU_encoded_addr);
-    return m->in.failed ? 0 : intern(&m->prog->expressions, bytes, size);
+    if (m->in.failed)
+        return 0;
+    if (!is_movable_expression((struct reader){ .at = bytes, .end = bytes + size }))
+        refuse("an unwind rule holds an address or an unknown operation; write it with registers and offsets only");
+    return intern(&m->prog->expressions, bytes, size);
 }
 
 static i64 other_column(struct machine *m)

@@ -77,3 +77,20 @@ outline before after -Oz
 is_outlined after f0
 is_outlined after f1
 for function in f2 f3 f4.cold f5 f6; do not has_insn after $function 'call.*OUTLINED'; done
+
+# Only instructions that pleat does not describe reach into the zone.
+assemble unusual <<'END'
+.irp n, 0, 1, 2, 3, 4, 5, 6, 7
+proc f\n
+    mov %ss, -8(%rsp)
+    lea \n(%rdi), %eax
+    mix
+    mix
+    add $\n + 1, %eax
+    mov -8(%rsp), %ss
+    ret
+endproc f\n
+.endr
+END
+outline unusual after -Oz
+not has_insn after f1 'call.*OUTLINED'

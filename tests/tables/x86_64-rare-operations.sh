@@ -1,6 +1,6 @@
 #!/bin/sh
 # Unwind data that no compiler writes: a row at a given address, a restore of what GNU as has put in the CIE, and an
-# expression that reads the program counter.
+# expression that reads the program counter or holds an address.
 . "${0%/*}/../debug.sh"
 
 cat >rare.s <<'END'
@@ -19,6 +19,16 @@ proc counts
     nop
     ret
 endproc counts
+proc counts_too
+    .cfi_escape 0x16, 16, 3, 0x92, 16, 1 # The same with DW_OP_bregx
+    nop
+    ret
+endproc counts_too
+proc looks_alike
+    .cfi_escape 0x16, 3, 7, 0x08, 0x80, 0x08, 0x03, 0x22, 0x23, 0 # Constants like DW_OP_breg16 and DW_OP_addr
+    nop
+    ret
+endproc looks_alike
 END
 cat >located.s <<'END'
 .include "x86_64.inc"
@@ -44,6 +54,8 @@ END
 sample before rare.s located.s -Wa,--noexecstack
 survives before --keep=restores --keep=located
 is_rigid counts
+is_rigid counts_too
+not is_rigid looks_alike
 
 # rules NAME OFFSET: those of the last row that starts at or before that place in the function.
 rules() {
@@ -56,3 +68,8 @@ rules() {
 [ "$(rules restores 2)" = ' CFA=RSP+8: RIP=[CFA-8]' ]
 [ "$(rules located 2)" = ' CFA=RSP+16: R15=[CFA-16], RIP=[CFA-8]' ]
 [ "$(rules located 4)" = ' CFA=RSP+8: RIP=[CFA-8]' ]
+
+# The address would go stale.
+sed 's/^    .byte 0x0e, 8, 0xcf/&, 0x16, 3, 11, 0x30, 0x03; .quad located; .byte 0x22/' located.s >addressed.s
+sample addressed addressed.s -no-pie -Wa,--noexecstack
+refuses addressed 'unwind rule holds an address'
