@@ -207,6 +207,8 @@ libpleat_a_SOURCES = \
     src/layout/symbols.c \
     src/layout/symbols.h \
     src/layout/unlinked.c \
+    src/lift/conventions.c \
+    src/lift/conventions.h \
     src/lift/data.c \
     src/lift/decode.c \
     src/lift/descriptors.c \

@@ -1,3 +1,4 @@
+#include "lift/conventions.h"
 #include "lift/fill.h"
 #include "lift/lifter.h"
 
@@ -57,6 +58,7 @@ void lift_program(struct program *prog, const string_vec *keep)
     /* After this, nothing is known by its address. */
     build_functions(&l);
     free_lifter(&l);
+    allow_for_conventions(prog);
     if (prog->arch->correct_rows)
         correct_rows(prog);
 }
