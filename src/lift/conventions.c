@@ -40,8 +40,8 @@ void allow_for_conventions(struct program *prog)
     regset homes = general & arch->preserved & ~reg_bit(arch->semantics->frame_pointer);
     bool is_unusual = false;
     for_each_function(function, prog)
-        is_unusual = is_unusual || (is_reached_by_pointer(prog, function) &&
-                                    any_reg(taken_in(prog, function, homes, FIRST_INSNS)));
+        is_unusual = is_unusual ||
+                     (is_reached_by_pointer(prog, function) && any_reg(taken_in(prog, function, homes, FIRST_INSNS)));
     if (!is_unusual)
         return;
     for_each_function(function, prog)

@@ -26,7 +26,8 @@ static bool saves_results(const struct program *prog, u32 row_id)
 static bool rule_reads(const struct program *prog, i64 expression, u32 column)
 {
     const struct interned *bytes = expression ? interned(&prog->expressions, expression) : nullptr;
-    return bytes && reads_column((struct reader){ .at = bytes->key, .end = (const u8 *)bytes->key + bytes->size }, column);
+    return bytes &&
+           reads_column((struct reader){ .at = bytes->key, .end = (const u8 *)bytes->key + bytes->size }, column);
 }
 
 /* Without a link register, the return column holds the program counter, which is right only where the code was. */
