@@ -119,6 +119,26 @@ START_TEST(agrees_with_capstone)
 }
 END_TEST
 
+/* Neither Capstone nor one run on the CPU shows that an instruction depends on a mode, or changes one. */
+START_TEST(modes_are_effects)
+{
+    static const char *const names[] = { "round", "rndscale", "cvt", "sqrt", "comis", "mxcsr", "emms", "fence" };
+    unsigned seed = 4, compared = 0;
+    for (int i = 0; i < 100000; i++) {
+        u32 id = random_form(&seed);
+        const struct form *form = &prog.forms.at[id];
+        struct decoded d;
+        expect(x86_decode(form->bytes, form->size, &d));
+        for (size_t n = 0; n < COUNT_OF(names); n++)
+            if (strstr(ZydisMnemonicGetString(d.insn.mnemonic), names[n])) {
+                check(form->flags & FORM_EFFECT, form, "has no effect");
+                compared++;
+            }
+    }
+    expect(compared > 500);
+}
+END_TEST
+
 #ifdef __x86_64__
 
 enum { TRACKED = X86_XMM0 + 16, REACH = 1024 };
@@ -301,6 +321,7 @@ int main()
     TCase *tests = tcase_create("x86-64");
     init_program(&prog);
     tcase_add_test(tests, agrees_with_capstone);
+    tcase_add_test(tests, modes_are_effects);
 #ifdef __x86_64__
     tcase_add_test(tests, agrees_with_the_cpu);
     tcase_add_test(tests, shorter_forms_do_the_same);
