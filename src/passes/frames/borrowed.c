@@ -28,7 +28,8 @@ static bool update_borrowed(void *context, const struct block *block)
     struct borrowing *b = context;
     const struct program *prog = b->prog;
     const struct arch *arch = prog->arch;
-    bool is_fragment = is_generated(block->function) || !block->function->first->next;
+    bool is_made = is_generated(block->function) && !block->function->is_merged;
+    bool is_fragment = is_made || !block->function->first->next;
     regset borrowed = NO_REGS, stack = reg_bit(arch->stack_pointer);
     struct exits exits = exits_of(prog, block);
     for (u32 exit; (exit = next_exit(&exits));)
@@ -52,7 +53,7 @@ static bool update_borrowed(void *context, const struct block *block)
         else if (!(form->flags & FORM_SYSCALL))
             borrowed |= (form->reads | form->writes) & arch->preserved & ~stack;
         if (is_fragment && has_reg(form->reads, arch->stack_pointer) && !has_reg(form->writes, arch->stack_pointer) &&
-            !(form->flags & FORM_SYSCALL) && !arch->call_depth && (is_generated(block->function) || !has_frame_record))
+            !(form->flags & FORM_SYSCALL) && !arch->call_depth && (is_made || !has_frame_record))
             borrowed |= reg_bit(arch->semantics->frame_pointer);
         if (has_reg(form->writes, arch->stack_pointer))
             moved += form->flags & FORM_ADDS && form->base == arch->stack_pointer ? form->offset
@@ -60,7 +61,7 @@ static bool update_borrowed(void *context, const struct block *block)
                                                                                   : INT32_MAX;
     }
     bool leaves_frame = arch->call_depth && moved > INT32_MAX / 2 && has_frame_record;
-    if (is_generated(block->function) ? moved != 0 : is_fragment && moved && !block->is_dead_end && !leaves_frame)
+    if (is_made ? moved != 0 : is_fragment && moved && !block->is_dead_end && !leaves_frame)
         borrowed |= stack;
     bool grows = any_reg(borrowed & ~b->borrowed[block->id]);
     b->borrowed[block->id] |= borrowed;

@@ -47,6 +47,7 @@ static struct function *split_off_body(struct program *prog, struct function *fu
     struct block *entry = inner_entry(prog, function);
     body->first = split_block(prog, entry, 0);
     body->end = function->end;
+    body->is_merged = true;
     entry->next = nullptr;
     for_each_block(block, body) {
         block->function = body;
