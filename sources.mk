@@ -122,6 +122,8 @@ libpleat_a_SOURCES = \
     src/analysis/red_zone.h \
     src/analysis/solver.c \
     src/analysis/solver.h \
+    src/analysis/stack_alignment.c \
+    src/analysis/stack_alignment.h \
     src/analysis/stack_arguments.c \
     src/analysis/stack_arguments.h \
     src/check/check.c \

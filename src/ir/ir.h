@@ -96,6 +96,8 @@ struct function {
     bool is_kept;         /* Named by --keep: rigid, and never removed. */
     bool is_merged;       /* The body that `merge` gave several functions. It is whole, as they were. */
     bool stores_argument; /* In its caller's frame, as for a tail call. Noted before the store can be outlined. */
+
+    bool may_need_alignment; /* See analysis/stack_alignment.h. */
 };
 
 /* Entry i holds (targets[i] - base) >> shift. The labels of a computed goto are a table of width 0, which is

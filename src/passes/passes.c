@@ -2,6 +2,7 @@
 
 #include "analysis/heat.h"
 #include "analysis/liveness.h"
+#include "analysis/stack_alignment.h"
 #include "arch.h"
 #include "profile/profile.h"
 #include "support/progress.h"
@@ -169,6 +170,8 @@ tally_vec run_passes(struct program *prog, const struct pipeline *pipeline)
     for (run.tally = tallies.at; run.tally < tallies.at + tallies.count; run.tally++)
         if (run.tally->pass->prepare)
             run_step(&run, run.tally->pass->prepare, size, pipeline);
+    if (pipeline->smallest && prog->arch->call_depth)
+        find_alignment_needs(prog);
     set_heat(prog, &runs, pipeline);
     free(runs.at);
     for_each(entry, &pipeline->passes) {

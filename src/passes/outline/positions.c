@@ -2,6 +2,7 @@
 #include "analysis/graph.h"
 #include "analysis/reachable.h"
 #include "analysis/red_zone.h"
+#include "analysis/stack_alignment.h"
 #include "analysis/stack_arguments.h"
 #include "ir/unwind.h"
 #include "passes/outline/outline.h"
@@ -58,6 +59,7 @@ static void mark_shiftable_calls(const struct text *text, const struct passage *
         bool is_shiftable = passes_nothing_on_stack(round->stack_arguments, block, &block->insns[i], &prepared);
         if (!test_bit(text->has_position, passage->spelled + i))
             continue;
+        is_shiftable = is_shiftable && !may_misalign(block->function, branch_target(round->prog, &block->insns[i]));
         if (is_shiftable && !(round->prog->arch->linkage_size && (position->flags & IS_FRAMELESS)))
             position->flags |= IS_SHIFTABLE;
         position++;
