@@ -105,7 +105,8 @@ static bool reaches_below(const struct search *s, const struct insn *insn, i32 d
     return form->offset - row_of(prog, insn->row)->cfa_offset < -depth && form->dest != prog->arch->stack_pointer;
 }
 
-/* Setting up a frame pointer does not count, since what is reached through that is seen. */
+/* Setting up a frame pointer does not count, since what is reached through that is seen. An index does: it may be
+ * negative. */
 static bool hands_out_address(const struct search *s, const struct insn *insn, const struct insn *next)
 {
     const struct form *form = form_of(s->prog, insn);
@@ -114,7 +115,7 @@ static bool hands_out_address(const struct search *s, const struct insn *insn, c
     if (form->kind != INSN_PLAIN || (form->flags & (FORM_SYSCALL | FORM_UNKNOWN)) || !any_reg(form->reads & frame))
         return false;
     if (form->flags & (FORM_LOADS | FORM_STORES))
-        return any_reg(form->reads & frame & ~reg_bit(form->base));
+        return (form->flags & FORM_INDEXED) || any_reg(form->reads & frame & ~reg_bit(form->base));
     return form->dest != sp && !(next && form->dest != NO_REG && form->dest == s->frame_registers[next->row]);
 }
 

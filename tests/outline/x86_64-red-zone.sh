@@ -94,3 +94,14 @@ endproc f\n
 END
 outline unusual after -Oz
 not has_insn after f1 'call.*OUTLINED'
+
+# The displacement of an array's element may lie above the stack pointer, although the array is below it.
+build biased -Os <<'END'
+#define EACH(statement) for (long i = low; i < low + 18; i++) { __asm__("" : "+r"(i)); statement; }
+#define DEFINE(n) SUBJECT(n) { \
+    uint32_t a[18]; long low = -100; __asm__("" : "+r"(low)); \
+    EACH(a[i + 100] = p[i - low] + x) DIFFER(n); LOADS DIFFER(n); EACH(x = x * 3 + a[i + 100]) return x; }
+REP8(DEFINE)
+END
+not has_insn biased f0 '-0x.*%rsp'
+survives_both_levels biased
