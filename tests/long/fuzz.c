@@ -5,6 +5,7 @@
 #include "support/base.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <regex.h>
 #include <stdio.h>
@@ -95,7 +96,7 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
     if (!child)
         run_pleat(messages);
     struct rusage usage;
-    wait4(child, &status, 0, &usage);
+    TEMP_FAILURE_RETRY(wait4(child, &status, 0, &usage));
     merge_counters(__start___sancov_cntrs, shared_counters);
     munmap(shared_counters, count);
     shared_counters = nullptr;
