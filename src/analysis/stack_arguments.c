@@ -33,12 +33,31 @@ struct stack_arguments {
     const struct program *prog;
     u8 *summaries, *prepared; /* By block. */
     u64 *may_load_setjmp;     /* By function. */
-    block_vec exits;
+    vec(u8) ordinary;         /* By form: see ordinary_effect(). */
 };
+
+enum { IS_ORDINARY = 0x80 };
 
 static bool is_frame_register(const struct arch *arch, unsigned reg)
 {
     return reg == arch->stack_pointer || reg == arch->semantics->frame_pointer;
+}
+
+/* Most forms have nothing to do with the stack, and at most fill a register. Returns 0 for the others. */
+static u8 ordinary_effect(const struct arch *arch, const struct form *form)
+{
+    if (has_reg(form->reads | form->writes, arch->stack_pointer) || is_frame_register(arch, form->base) ||
+        is_call(form) || (form->flags & (FORM_SYSCALL | FORM_UNKNOWN)) || has_reg(form->reads, arch->link_register))
+        return 0;
+    return IS_ORDINARY | (any_reg(form->writes & arch->last_arguments) ? FILLS_REGISTERS : 0);
+}
+
+/* Returns false, adding nothing, unless the instruction is an ordinary one. */
+static bool add_ordinary(const struct stack_arguments *s, const struct insn *insn, u8 *sum)
+{
+    u8 effect = insn->form < s->ordinary.count ? s->ordinary.at[insn->form] : 0;
+    *sum |= effect & FILLS_REGISTERS;
+    return effect;
 }
 
 /* Arguments lie below every saved register. */
@@ -129,7 +148,8 @@ static bool fills_linkage(const struct arch *arch, const struct block *block, co
            form->base == arch->stack_pointer && form->offset >= 0 && !any_reg(form->reads & arch->link_scratch);
 }
 
-static u8 summarize(struct stack_arguments *s, const struct block *block)
+/* `after` sums up the blocks that it leads to. */
+static u8 summarize(const struct stack_arguments *s, const struct block *block, u8 after)
 {
     const struct program *prog = s->prog;
     const struct function *function = block->function;
@@ -142,6 +162,8 @@ static u8 summarize(struct stack_arguments *s, const struct block *block)
     bool is_fragment = is_generated(function) || !function->first->next;
     i64 depth = 0;
     for_each_insn(insn, block) {
+        if (add_ordinary(s, insn, &summary))
+            continue;
         const struct form *form = form_of(prog, insn);
         summary |= (prepares(prog, insn) & FILLS_REGISTERS) |
                    (uses_callers_frame(prog->arch, form, &depth) ? USES_CALLERS_FRAME : 0);
@@ -153,10 +175,7 @@ static u8 summarize(struct stack_arguments *s, const struct block *block)
         if (depth > 0 && !is_fragment)
             return (summary & USES_CALLERS_FRAME) | REACHES_FUNCTION;
     }
-    find_exits(prog, block, &s->exits);
-    for_each(exit, &s->exits)
-        summary |= s->summaries[(*exit)->id];
-    return summary;
+    return summary | after;
 }
 
 /* A tail call passes its stack arguments in the slots of those that came in, which no caller need have filled. */
@@ -214,14 +233,15 @@ static void find_home_users(void *prog, const struct slice *slice)
 static bool update_summary(void *context, const struct block *block)
 {
     struct stack_arguments *s = context;
-    u8 old = s->summaries[block->id], summary = old | summarize(s, block);
+    struct exits exits = exits_of(s->prog, block);
+    u8 old = s->summaries[block->id], after = 0;
+    for (u32 exit; (exit = next_exit(&exits));)
+        after |= s->summaries[exit];
+    u8 summary = old | summarize(s, block, after) | (after & (STORES_ARGUMENT | LEAVES_BY_POINTER));
     block->function->stores_argument = block->function->stores_argument || stores_argument(s->prog, block);
     summary |= block->function->stores_argument ? STORES_ARGUMENT : 0;
     if (s->prog->arch->home_size && block->function->kind != FUNCTION_PLT && jumps_to_unknown(s->prog, block))
         summary |= LEAVES_BY_POINTER;
-    find_exits(s->prog, block, &s->exits);
-    for_each(exit, &s->exits)
-        summary |= s->summaries[(*exit)->id] & (STORES_ARGUMENT | LEAVES_BY_POINTER);
     s->summaries[block->id] = summary;
     return summary != old;
 }
@@ -258,6 +278,8 @@ static bool is_stub(const struct program *prog, const struct block *callee, u8 s
 bool passes_nothing_on_stack(const struct stack_arguments *s, const struct block *block, const struct insn *insn,
                              preparation *prepared)
 {
+    if (add_ordinary(s, insn, prepared))
+        return false;
     const struct form *form = form_of(s->prog, insn);
     *prepared |= prepares(s->prog, insn);
     if (!is_call(form))
@@ -283,47 +305,62 @@ bool passes_nothing_on_stack(const struct stack_arguments *s, const struct block
 static bool may_load_setjmp(const struct stack_arguments *s, const struct insn *insn)
 {
     const struct program *prog = s->prog;
-    const struct block *block = target_block(prog, insn->target);
-    if (block)
-        return form_of(prog, insn)->kind == INSN_PLAIN && (s->summaries[block->id] & USES_CALLERS_FRAME);
+    if (kind_of(insn->target) == TARGET_BLOCK)
+        return gist_of(prog, insn).kind == INSN_PLAIN && (s->summaries[insn->target] & USES_CALLERS_FRAME);
     const struct place *place = target_place(prog, insn->target);
     return place && has_prefix(prog->elf.sections.at[place->section].name, ".got");
 }
 
-static void spread_preparations(struct stack_arguments *s)
+static void start_preparations(void *context, const struct slice *slice)
 {
-    const struct program *prog = s->prog;
-    block_vec work = {};
-    for_each_function(function, prog)
+    const struct stack_arguments *s = context;
+    for_each_function_in(function, slice)
         for_each_block(block, function) {
-            push(&work, block);
             s->prepared[block->id] = is_generated(function) || block->is_shared || block->is_label || function->rigid
-                                         ? PASSES_ON_STACK | structure_bits(prog->arch)
+                                         ? PASSES_ON_STACK | structure_bits(s->prog->arch)
                                      : block == function->first || block->escapes ? FILLS_REGISTERS
                                                                                   : 0;
             for_each_insn(insn, block)
                 if (insn->target && may_load_setjmp(s, insn))
-                    set_bit(s->may_load_setjmp, function->id);
+                    set_shared_bit(s->may_load_setjmp, function->id);
         }
-    for (u32 next = 0; next < work.count; next++) {
-        const struct block *block = work.at[next];
+}
+
+struct spreader {
+    u32_vec work;
+    u64 *is_waiting;
+};
+
+static void add_preparation(const struct stack_arguments *s, struct spreader *spreader, u32 block, preparation more)
+{
+    if (block && (more & ~s->prepared[block]) && claim_bit(spreader->is_waiting, block))
+        push(&spreader->work, block);
+    s->prepared[block] |= more;
+}
+
+static void spread_preparations(const struct stack_arguments *s)
+{
+    const struct program *prog = s->prog;
+    struct spreader spreader = { .is_waiting = find_placed_blocks(prog) };
+    for_each_bit(id, spreader.is_waiting, prog->blocks.count)
+        push(&spreader.work, id);
+    for (u32 next = 0; next < spreader.work.count; next++) {
+        const struct block *block = prog->blocks.at[spreader.work.at[next]];
         preparation prepared = s->prepared[block->id];
+        clear_bit(spreader.is_waiting, block->id);
         for_each_insn(insn, block) {
-            const struct block *callee = is_call(form_of(prog, insn)) ? branch_target(prog, insn) : nullptr;
-            if (callee && !(s->prepared[callee->id] & FILLS_REGISTERS)) {
-                s->prepared[callee->id] |= FILLS_REGISTERS;
-                push(&work, prog->blocks.at[callee->id]);
-            }
+            if (add_ordinary(s, insn, &prepared))
+                continue;
+            if (gist_of(prog, insn).is_call)
+                add_preparation(s, &spreader, branch_target_id(prog, insn), FILLS_REGISTERS);
             passes_nothing_on_stack(s, block, insn, &prepared);
         }
-        find_exits(prog, block, &s->exits);
-        for_each(exit, &s->exits)
-            if (prepared & ~s->prepared[(*exit)->id]) {
-                s->prepared[(*exit)->id] |= prepared;
-                push(&work, *exit);
-            }
+        struct exits exits = exits_of(prog, block);
+        for (u32 exit; (exit = next_exit(&exits));)
+            add_preparation(s, &spreader, exit, prepared);
     }
-    free(work.at);
+    free(spreader.work.at);
+    free(spreader.is_waiting);
 }
 
 struct stack_arguments *find_stack_arguments(const struct program *prog)
@@ -331,9 +368,12 @@ struct stack_arguments *find_stack_arguments(const struct program *prog)
     struct stack_arguments *s = allocate(1, sizeof *s);
     *s = (struct stack_arguments){ prog, allocate(prog->blocks.count, 1), allocate(prog->blocks.count, 1),
                                    .may_load_setjmp = new_bitset(prog->function_count) };
+    for_each(form, &prog->forms)
+        push(&s->ordinary, ordinary_effect(prog->arch, form));
     if (prog->arch->home_size)
         for_each_slice(prog, find_home_users, (void *)prog);
     solve_backward(prog, (struct backward_problem){ update_summary, s, s->summaries, sizeof *s->summaries });
+    for_each_slice(prog, start_preparations, s);
     spread_preparations(s);
     return s;
 }
@@ -345,7 +385,7 @@ void free_stack_arguments(struct stack_arguments *s)
     free(s->summaries);
     free(s->prepared);
     free(s->may_load_setjmp);
-    free(s->exits.at);
+    free(s->ordinary.at);
     free(s);
 }
 

@@ -87,7 +87,7 @@ static void find_texts(struct round *round)
 }
 
 /* None of these needs another. The longest come first. */
-enum study { TEXTS, LIVENESS, STACK_ARGUMENTS, RED_ZONE, REFERENCES, FEEDERS, STUDY_COUNT };
+enum study { TEXTS, STACK_ARGUMENTS, LIVENESS, RED_ZONE, REFERENCES, FEEDERS, STUDY_COUNT };
 
 static void study(void *context, u32 study)
 {
