@@ -114,6 +114,8 @@ libpleat_a_SOURCES = \
     src/analysis/liveness.c \
     src/analysis/liveness.h \
     src/analysis/loops.c \
+    src/analysis/private_code.c \
+    src/analysis/private_code.h \
     src/analysis/reachable.c \
     src/analysis/reachable.h \
     src/analysis/reaching.c \

@@ -5,6 +5,7 @@
 
 #include "analysis/backward.h"
 #include "analysis/effects.h"
+#include "analysis/private_code.h"
 #include "arch.h"
 #include "ir/history.h"
 #include "ir/slices.h"
@@ -42,11 +43,24 @@ void prefetch_liveness(const struct liveness *lv, const struct block *block)
     }
 }
 
+/* For a call or a jump whose target is no block. */
+static struct transfer unknown_at(const struct liveness *lv, const struct insn *insn)
+{
+    return reaches_private_code(lv->prog, insn) && !lv->only_named ? (struct transfer){ ALL_REGS, ALL_REGS }
+                                                                   : lv->unknown;
+}
+
+static regset unknown_writes(const struct program *prog, const struct insn *insn)
+{
+    return ~(reaches_private_code(prog, insn) ? prog->arch->reserved | reg_bit(prog->arch->stack_pointer)
+                                              : prog->arch->preserved);
+}
+
 static struct transfer callee_of(const struct liveness *lv, const struct insn *call)
 {
     u32 id = branch_target_id(lv->prog, call);
     if (!id)
-        return lv->unknown;
+        return unknown_at(lv, call);
     struct transfer transfer = transfer_of(lv, id);
 
     /* Saving a register is no use of what it holds. */
@@ -89,7 +103,8 @@ static struct transfer at_end(const struct liveness *lv, const struct block *blo
         t = (struct transfer){ lv->only_named ? NO_REGS : prog->arch->preserved, ALL_REGS };
     /* A computed goto may go to a cold part, and no convention holds on the way. */
     if (jumps_to_unknown(prog, block))
-        t = block->function->rigid || table_of(prog, block) ? (struct transfer){ ALL_REGS, ALL_REGS } : lv->unknown;
+        t = block->function->rigid || table_of(prog, block) ? (struct transfer){ ALL_REGS, ALL_REGS }
+                                                            : unknown_at(lv, last_insn(block));
     struct exits exits = exits_of(prog, block);
     for (u32 exit; (exit = next_exit(&exits));)
         t = either(t, transfer_of(lv, exit));
@@ -171,8 +186,8 @@ static void link_block(const struct linker *linker, const struct block *block, l
         const struct insn *insn = &block->insns[i];
         const struct form *form = form_of(prog, insn);
         u32 callee = is_call(form) ? branch_target_id(prog, insn) : 0;
-        writes |=
-            (form->writes & unrestored_at(prog, insn)) | (is_call(form) && !callee ? ~prog->arch->preserved : NO_REGS);
+        bool is_unknown = is_call(form) ? !callee : form->kind == INSN_JUMP && !branch_target_id(prog, insn);
+        writes |= (form->writes | (is_unknown ? unknown_writes(prog, insn) : NO_REGS)) & unrestored_at(prog, insn);
         if (landing_pad_id(prog, insn) && may_throw(prog, form))
             link_exit(linker, links,
                       (struct link){ function->id, landing_pad_id(prog, insn), all_if_rigid, ALL_REGS, ALL_REGS });
@@ -304,6 +319,12 @@ static void summarize_functions(struct liveness *lv)
         if (linker.escapes[id])
             lv->functions[id].returned |=
                 ~(prog->arch->never_passed & lv->functions[id].writes) & ~prog->arch->never_kept;
+
+    /* Private code may return its results anywhere. A compiler's fragment is one block. */
+    for (const struct function *function = prog->functions; function && is_unlinked(&prog->elf);
+         function = function->next)
+        if (linker.escapes[function->id] && !function->first->next && !lv->only_named)
+            lv->functions[function->id].returned = ALL_REGS;
     spread(&linker, false);
     for (const link_vec *links = linker.by_slice; links < end; links++)
         free(links->at);
@@ -429,5 +450,5 @@ regset may_write(const struct liveness *lv, const struct insn *insn)
     const struct block *callee = branch_target(lv->prog, insn);
     if (callee && (callee->function->id >= lv->function_count || callee->function->frame_size))
         return ALL_REGS;
-    return form->writes | (callee ? lv->functions[callee->function->id].writes : ~lv->prog->arch->preserved);
+    return form->writes | (callee ? lv->functions[callee->function->id].writes : unknown_writes(lv->prog, insn));
 }

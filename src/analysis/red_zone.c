@@ -3,6 +3,7 @@
 #include "analysis/red_zone.h"
 
 #include "analysis/graph.h"
+#include "analysis/private_code.h"
 #include "arch.h"
 #include "ir/slices.h"
 #include "ir/unwind.h"
@@ -195,6 +196,31 @@ static bool is_cold_part_of(struct search *s, const struct function *function, c
     return false;
 }
 
+static bool may_leave_for_part(const struct program *prog, const struct function *function)
+{
+    for_each_block(block, function)
+        if (jumps_to_unknown(prog, block) &&
+            (function->rigid || table_of(prog, block) || reaches_private_code(prog, last_insn(block))))
+            return true;
+    return false;
+}
+
+/* In an object file no edge leads to a part in another section, so any code there may be one. */
+static void reach_other_sections(struct search *s)
+{
+    const struct section *only = nullptr;
+    u32 sections = 0;
+    for_each_function(function, s->prog)
+        if (function->section != only && test_bit(s->is_reached, function->first->id) &&
+            may_leave_for_part(s->prog, function)) {
+            only = function->section;
+            sections++;
+        }
+    for_each_function(function, s->prog)
+        if (function->first->escapes && sections > (function->section == only))
+            set_bit(s->is_reached, function->first->id);
+}
+
 static void spread_use(struct search *s)
 {
     for_each_function(function, s->prog)
@@ -228,6 +254,8 @@ u64 *find_red_zone(const struct program *prog)
         if (test_bit(s.needs_depths, function->id))
             find_depths(&s, function);
     for_each_slice(prog, judge_slice, &s);
+    if (is_unlinked(&prog->elf))
+        reach_other_sections(&s);
     spread_use(&s);
 
     free(s.frame_registers);

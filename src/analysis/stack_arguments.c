@@ -5,6 +5,7 @@
 #include "analysis/stack_arguments.h"
 
 #include "analysis/backward.h"
+#include "analysis/private_code.h"
 #include "arch.h"
 #include "ir/slices.h"
 #include "ir/unwind.h"
@@ -87,8 +88,24 @@ static bool is_at_bottom(const struct program *prog, const struct insn *insn)
     return form->step || has_room_for_arguments(prog, insn, 1);
 }
 
-/* Whether a store keeps only what the caller had. The register that finds the frame is this function's own. */
-static bool is_save(const struct program *prog, const struct insn *insn)
+/* Rows may lag behind a save, but not past a call. */
+static bool are_described_soon(const struct program *prog, const struct block *block, const struct insn *insn,
+                               regset regs)
+{
+    enum { LONGEST_LAG = 64 };
+    const struct insn *end = insn + MIN(block->insns + block->count - insn, LONGEST_LAG);
+    for (; insn < end; insn++) {
+        if (!any_reg(regs & unwinder_needs(prog, insn)))
+            return true;
+        if (gist_of(prog, insn).is_call)
+            break;
+    }
+    return false;
+}
+
+/* Whether a store keeps only what the caller had, for the caller's sake: a preserved register may also hold a global
+ * variable, or an argument of another convention. The register that finds the frame is this function's own. */
+static bool is_save(const struct program *prog, const struct block *block, const struct insn *insn)
 {
     const struct arch *arch = prog->arch;
     const struct form *form = form_of(prog, insn);
@@ -98,14 +115,17 @@ static bool is_save(const struct program *prog, const struct insn *insn)
     if (row)
         callers &=
             ~reg_bit(row->cfa_expression ? arch->semantics->frame_pointer : arch->column_register(row->cfa_column));
-    return any_reg(stored) && !any_reg(stored & ~callers) && !(form->flags & FORM_LOADS);
+    return any_reg(stored) && !any_reg(stored & ~callers) && !(form->flags & FORM_LOADS) &&
+           are_described_soon(prog, block, insn, stored & ~reg_bit(arch->semantics->frame_pointer));
 }
 
-static preparation prepares(const struct program *prog, const struct insn *insn)
+static preparation prepares(const struct program *prog, const struct block *block, const struct insn *insn)
 {
     const struct arch *arch = prog->arch;
     const struct form *form = form_of(prog, insn);
-    bool stores = (form->flags & FORM_STORES) && is_frame_register(arch, form->base) && !is_save(prog, insn);
+    if (form->flags & FORM_UNKNOWN)
+        return PASSES_ON_STACK | WRITES_BOTTOM;
+    bool stores = (form->flags & FORM_STORES) && is_frame_register(arch, form->base) && !is_save(prog, block, insn);
     bool copies = has_reg(form->reads, arch->stack_pointer) && form->dest != NO_REG && !(form->flags & FORM_LOADS) &&
                   !is_frame_register(arch, form->dest);
     return (any_reg(form->writes & arch->last_arguments) ? FILLS_REGISTERS : 0) |
@@ -114,9 +134,13 @@ static preparation prepares(const struct program *prog, const struct insn *insn)
            (arch->stacks_structures && copies ? TAKES_ADDRESS : 0);
 }
 
-static u8 summary_of(const struct stack_arguments *s, const struct block *callee)
+/* For a call, or a jump that leaves what we see. */
+static u8 summary_of(const struct stack_arguments *s, const struct insn *insn)
 {
-    return callee ? s->summaries[callee->id] : REACHES_FUNCTION;
+    u32 callee = branch_target_id(s->prog, insn);
+    if (callee)
+        return s->summaries[callee];
+    return REACHES_FUNCTION | (reaches_private_code(s->prog, insn) ? USES_CALLERS_FRAME | FILLS_REGISTERS : 0);
 }
 
 /* `depth` is how far the stack pointer has come down. */
@@ -158,18 +182,18 @@ static u8 summarize(const struct stack_arguments *s, const struct block *block, 
     if (function->rigid)
         return USES_CALLERS_FRAME;
 
-    u8 summary = jumps_to_unknown(prog, block) ? REACHES_FUNCTION : 0;
+    u8 summary = jumps_to_unknown(prog, block) ? summary_of(s, last_insn(block)) : 0;
     bool is_fragment = is_generated(function) || !function->first->next;
     i64 depth = 0;
     for_each_insn(insn, block) {
         if (add_ordinary(s, insn, &summary))
             continue;
         const struct form *form = form_of(prog, insn);
-        summary |= (prepares(prog, insn) & FILLS_REGISTERS) |
+        summary |= (prepares(prog, block, insn) & FILLS_REGISTERS) |
                    (uses_callers_frame(prog->arch, form, &depth) ? USES_CALLERS_FRAME : 0);
         summary |= !depth && fills_linkage(prog->arch, block, form) ? USES_CALLERS_FRAME : 0;
         if (is_call(form))
-            summary |= summary_of(s, branch_target(prog, insn)) & (depth ? FILLS_REGISTERS : ~0);
+            summary |= summary_of(s, insn) & (depth ? FILLS_REGISTERS : ~0);
         if (is_call(form) && prog->arch->linkage_size && branch_target(prog, insn))
             depth += branch_target(prog, insn)->function->frame_size;
         if (depth > 0 && !is_fragment)
@@ -281,11 +305,11 @@ bool passes_nothing_on_stack(const struct stack_arguments *s, const struct block
     if (add_ordinary(s, insn, prepared))
         return false;
     const struct form *form = form_of(s->prog, insn);
-    *prepared |= prepares(s->prog, insn);
+    *prepared |= prepares(s->prog, block, insn);
     if (!is_call(form))
         return false;
     const struct block *callee = branch_target(s->prog, insn);
-    u8 summary = summary_of(s, callee);
+    u8 summary = summary_of(s, insn);
     *prepared |=
         (summary & FILLS_REGISTERS) | (summary & USES_CALLERS_FRAME ? WRITES_STACK | structure_bits(s->prog->arch) : 0);
     bool is_safe = !(summary & (USES_CALLERS_FRAME | STORES_ARGUMENT)) && !may_lend_home(s->prog, insn, summary) &&
@@ -294,9 +318,11 @@ bool passes_nothing_on_stack(const struct stack_arguments *s, const struct block
 
     /* A caller may know that a local callee leaves its registers alone, and fragments may stop short of a call. */
     preparation copied = *prepared & TAKES_ADDRESS ? *prepared & WRITES_BOTTOM : 0;
-    if (!callee || callee->function->kind == FUNCTION_PLT || is_stub(s->prog, callee, summary))
+    if (callee ? callee->function->kind == FUNCTION_PLT || is_stub(s->prog, callee, summary)
+               : summary == REACHES_FUNCTION)
         *prepared = copied;
-    else if ((summary & ~LEAVES_BY_POINTER) == REACHES_FUNCTION && !is_generated(callee->function) && callee->next)
+    else if (callee && (summary & ~LEAVES_BY_POINTER) == REACHES_FUNCTION && !is_generated(callee->function) &&
+             callee->next)
         *prepared = (*prepared & FILLS_REGISTERS) | copied;
     return is_safe;
 }

@@ -23,3 +23,29 @@ for convention in $conventions; do
     clang conventions.c "$programs/driver.c" -DCONVENTION="$convention" -o before
     survives_both_levels before
 done
+
+# An argument that comes in a preserved register goes to the stack like any other, though the store looks like a save.
+cat >stacked.c <<'END'
+#include "driver.h"
+#define DEFINE(n) __attribute__((preserve_none)) OPAQUE uint32_t pass##n(u64 a, u64 b, u64 c, uint32_t x) { DIFFER(n); \
+    x = putchar(printf("%u %d %d %d %d %d %d %lu %lu %lu\n", x, 1, 2, 3, 4, 5, 6, a, b, c)); MIX(x); DIFFER(n); return x; } \
+    SUBJECT(n) { return pass##n(x, x + 1, x + 2, x + 3) + n; }
+REP8(DEFINE)
+END
+clang stacked.c "$programs/driver.c" -o stacked
+survives stacked -Oz
+
+# A function hands on such arguments without naming their registers, so no wrapper may keep a value there.
+cat >handed.c <<'END'
+#include "driver.h"
+#define KEEPS_NONE __attribute__((preserve_none, visibility("hidden"))) OPAQUE
+static volatile u64 sink;
+KEEPS_NONE u64 last(u64 a, u64 b) { return putchar('0' + (a + 3 * b) % 10) + 1; }
+#define STORE(value) { u64 k = value; __asm__ volatile("" : "+r"(k) : : "memory"); sink = k; }
+#define DEFINE(n) KEEPS_NONE u64 step##n(u64 a, u64 b) { \
+    uint32_t x = last(a, b); MIX(x); sink = x; MIX(x); sink = x; STORE(1000 + n) STORE(2000 + n) return x; } \
+    SUBJECT(n) { return step##n(x, x + 1) + n; }
+REP8(DEFINE)
+END
+clang handed.c "$programs/driver.c" -o handed
+survives handed -Oz

@@ -176,26 +176,43 @@ bool can_be_wrapped(struct program *prog, const struct function *function)
     return can;
 }
 
-/* A function that names a preserved register, and never saves it, has a variable there; unless it is a compiler's
- * fragment, or names them all, as one that switches contexts does. */
-regset find_borrowable(const struct program *prog)
+/* The preserved registers that a function uses as its caller left them. */
+static regset taken_by(const struct program *prog, const struct function *function)
 {
     const struct arch *arch = prog->arch;
-    regset all = home_registers(arch), free = all;
-    for_each_function(function, prog) {
-        regset named = NO_REGS, unsaved = all;
-        if (!function->first->next && !function->first->escapes)
-            continue;
-        for_each_block(block, function)
-            for_each_insn(insn, block) {
-                const struct form *form = form_of(prog, insn);
-                named |= form->flags & FORM_UNKNOWN ? NO_REGS : form->reads | form->writes;
-                unsaved &= insn->row ? unwinder_needs(prog, insn) : ALL_REGS;
-                if ((form->flags & FORM_STORES) && form->base == arch->stack_pointer && !insn->row)
-                    unsaved &= ~form->reads;
-            }
-        if (!same_regs(named & all, all))
-            free &= ~(named & unsaved);
-    }
+    regset all = home_registers(arch), named = NO_REGS, computed = NO_REGS, unsaved = all;
+    for_each_block(block, function)
+        for_each_insn(insn, block) {
+            const struct form *form = form_of(prog, insn);
+            regset used = form->flags & (FORM_UNKNOWN | FORM_SYSCALL) || form->kind == INSN_TRAP
+                              ? NO_REGS
+                              : form->reads | form->writes;
+            named |= used;
+            computed |= form->flags & (FORM_LOADS | FORM_STORES) ? reg_bit(form->base) : used;
+            unsaved &= insn->row ? unwinder_needs(prog, insn) : ALL_REGS;
+            if ((form->flags & FORM_STORES) && form->base == arch->stack_pointer && !insn->row)
+                unsaved &= ~form->reads;
+        }
+
+    /* Code that switches contexts moves them all, and a linker's routine some, whatever they hold. */
+    const struct block *first = function->first;
+    bool is_routine = !first->next && !first->escapes && first->count && !first->insns->row;
+    return unsaved & (is_routine || same_regs(named & all, all) ? computed : named);
+}
+
+static bool is_fragment(const struct function *function)
+{
+    return !function->first->next && !function->first->escapes &&
+           (is_generated(function) || (function->name && has_prefix(function->name, OUTLINED_PREFIX)));
+}
+
+/* A function that takes a preserved register has a global variable there, or an argument of another convention. A
+ * fragment works only with what its callers name. */
+regset find_borrowable(const struct program *prog)
+{
+    regset free = prog->has_swift ? NO_REGS : home_registers(prog->arch);
+    for_each_function(function, prog)
+        if (!is_fragment(function))
+            free &= ~taken_by(prog, function);
     return free;
 }
