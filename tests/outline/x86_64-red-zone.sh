@@ -105,3 +105,29 @@ REP8(DEFINE)
 END
 not has_insn biased f0 '-0x.*%rsp'
 survives_both_levels biased
+
+# With a profile, GCC moves an interpreter's rare operations to a cold part, which only computed gotos enter and leave.
+assemble threaded <<'END'
+.irp n, 0, 1, 2, 3, 4, 5, 6, 7
+proc f\n
+    mov %edi, -8(%rsp)
+    lea labels\n(%rip), %rdx
+    lea \n(%rdi), %eax
+    and $1, %edi
+    jmp *(%rdx,%rdi,8)
+.Ldone\n:
+    add -8(%rsp), %eax
+    ret
+endproc f\n
+proc f\n\().cold
+    mix
+    mix
+    add $\n + 1, %eax
+    jmp *(%rdx)
+endproc f\n\().cold
+.pushsection .data.rel.ro, "aw"
+labels\n: .quad .Ldone\n, f\n\().cold
+.popsection
+.endr
+END
+survives_both_levels threaded
