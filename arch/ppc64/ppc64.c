@@ -42,7 +42,8 @@ static struct arch ppc64 = {
                       REGS(PPC_V0, PPC_V0 + 1) | REGS(PPC_V0 + 14, PPC_V0 + 19) | REGS(PPC_CR0, PPC_CR0 + 1) |
                           REGS(PPC_CR0 + 5, PPC_CR0 + 7) | REGS(PPC_CTR, PPC_CARRY) },
     .never_kept = { REGS(0, 0) | REGS(11, 12), REGS(PPC_CTR, PPC_CTR) },
-    .last_arguments = { REGS(10, 10) | REGS(PPC_F0 + 1, PPC_F0 + 1), REGS(PPC_V0 + 2, PPC_V0 + 2) },
+    .last_arguments = { REGS(10, 10) | REGS(PPC_F0 + 1, PPC_F0 + 1) | REGS(PPC_F0 + 13, PPC_F0 + 13),
+                        REGS(PPC_V0 + 2, PPC_V0 + 2) | REGS(PPC_V0 + 13, PPC_V0 + 13) },
     .stacks_structures = true,
     .temporaries = { REGS(0, 0) | REGS(3, 12), 0 },
     .semantics = &ppc64_semantics,
@@ -114,7 +115,11 @@ const struct arch *ppc64_for(const struct elf_file *elf)
     /* A frame of ours has a header, and room for a callee to store its eight arguments. */
     ppc64.linkage_size = has_descriptors ? 48 : 32;
     ppc64.link_frame_size = ppc64.first_stack_argument = ppc64.linkage_size + 64;
-    if (has_descriptors)
+    if (has_descriptors) {
         ppc64.never_passed |= reg_bit(12);
+
+        /* Every argument has a place in the frame, even one in f1 to f4 or v2, which an earlier call may have set. */
+        ppc64.last_arguments |= (regset){ REGS(7, 9) | REGS(PPC_F0 + 2, PPC_F0 + 5), REGS(PPC_V0 + 3, PPC_V0 + 3) };
+    }
     return &ppc64;
 }

@@ -326,11 +326,17 @@ static void find_roots(void *context, const struct slice *slice)
 static void walk_slice(void *context, const struct slice *slice)
 {
     struct walker *walkers = context, w = walkers[this_thread()];
+
+    /* A refusal leaves by a jump, and the thread's next slice must not find memory that has moved. */
+    struct walker *own = &walkers[this_thread()];
+    own->other_pairs = own->rebase_ids = (struct interner){};
+    own->work = (typeof(own->work)){};
+    own->rebased = (u32_vec){};
     for_each_function_in(function, slice)
         for_each_block(block, function)
             if (test_bit(w.roots, block->id))
                 walk_from(&w, block);
-    walkers[this_thread()] = w;
+    *own = w;
 }
 
 static void walk_all(const struct walker *model)

@@ -67,10 +67,11 @@ static void shorten_branch(struct pass_run *run, struct block *block, const u64 
         return;
     }
 
+    /* The check of paths finds where calls to a shared block have gone by the jump that it holds. */
     struct block *over = block->next;
-    if (!over || test_bit(labels, over->id) || over->count != 1 || !is_plain_jump(prog, over->insns) ||
-        !gist_of(prog, over->insns).is_terminator || to != next_in_memory(prog, over) ||
-        !can_branch_to(prog, block, jump, branch_target(prog, over->insns)))
+    if (!over || over->is_shared || test_bit(labels, over->id) || over->count != 1 ||
+        !is_plain_jump(prog, over->insns) || !gist_of(prog, over->insns).is_terminator ||
+        to != next_in_memory(prog, over) || !can_branch_to(prog, block, jump, branch_target(prog, over->insns)))
         return;
     u32 inverse = prog->arch->semantics->invert(prog, jump->form);
     if (inverse && may_change(run, "branch over branch")) {
