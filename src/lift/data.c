@@ -48,7 +48,8 @@ static void separate_in_piece(struct lifter *l, struct piece *piece)
     bool may_jump_anywhere = has_unresolved_jump(l, piece);
     for (u32 insn = piece->first; insn < piece->end; insn++) {
         bool is_reached = has_mark(l, insn, MARK_REACHED);
-        bool is_said_data = has_mark(l, insn, MARK_SAID_DATA | MARK_LOADED | MARK_TABLE);
+        bool is_said_data = has_mark(l, insn, MARK_SAID_DATA | MARK_LOADED | MARK_TABLE) ||
+                            (is_reached && gist_at(l, insn).kind == INSN_DATA); /* Too short for an instruction. */
         if (is_reached && !is_said_data && has_lost_step(l, piece, insn))
             refuse("cannot decode the instruction at %#llx; build for an older CPU, or leave it as it is",
                    (unsigned long long)insn_address(l, insn));
