@@ -299,6 +299,19 @@ static void spread(const struct linker *linker, bool is_upwards)
     free(queue.at);
 }
 
+/* An unknown caller may count on any register, except one that carries nothing and that the function spoils. */
+static regset counted_on(const struct liveness *lv, const struct function *function)
+{
+    const struct program *prog = lv->prog;
+    bool is_object = is_unlinked(&prog->elf);
+
+    /* A compiler's fragment, which is one block, may return its results anywhere. */
+    if (is_object && !function->first->next)
+        return ALL_REGS;
+    regset spoiled = is_object ? known_to_spoil(prog, function) : lv->functions[function->id].writes;
+    return ~(prog->arch->never_passed & spoiled) & ~prog->arch->never_kept;
+}
+
 static void summarize_functions(struct liveness *lv)
 {
     const struct program *prog = lv->prog;
@@ -314,17 +327,9 @@ static void summarize_functions(struct liveness *lv)
         }
     spread(&linker, true);
 
-    /* An unknown caller may count on any register, except one that carries nothing and that the function spoils. */
-    for (u32 id = 0; id < lv->function_count && !lv->only_named; id++)
-        if (linker.escapes[id])
-            lv->functions[id].returned |=
-                ~(prog->arch->never_passed & lv->functions[id].writes) & ~prog->arch->never_kept;
-
-    /* Private code may return its results anywhere. A compiler's fragment is one block. */
-    for (const struct function *function = prog->functions; function && is_unlinked(&prog->elf);
-         function = function->next)
-        if (linker.escapes[function->id] && !function->first->next && !lv->only_named)
-            lv->functions[function->id].returned = ALL_REGS;
+    for_each_function(function, prog)
+        if (linker.escapes[function->id] && !lv->only_named)
+            lv->functions[function->id].returned |= counted_on(lv, function);
     spread(&linker, false);
     for (const link_vec *links = linker.by_slice; links < end; links++)
         free(links->at);
