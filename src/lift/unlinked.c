@@ -75,8 +75,13 @@ static void read_in_instruction(struct lifter *l, u32 insn, const Elf64_Rela *re
         make_rigid(piece, rigid);
     mark(l, insn, MARK_RELOCATED);
     if (is_second || !use.field) {
-        if (is_settled(elf, symbol) && named->role == SECTION_CODE)
-            cannot_follow(rela, piece->section);
+        /* A mark for the linker may name the function that its sequence calls, which a slot then keeps alive. */
+        bool names_function = !is_second && ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && !rela->r_addend;
+        if (is_settled(elf, symbol) && named->role == SECTION_CODE) {
+            if (!names_function)
+                cannot_follow(rela, piece->section);
+            slot_for(l, rela, use);
+        }
         if (is_second || !field)
             return;
     }
@@ -135,10 +140,20 @@ void mark_exports(struct lifter *l)
         export_place(l, (struct place){ .section = section->index });
 }
 
+/* Barriers against speculation may follow a function's last jump. */
+static u32 last_before_barriers(const struct lifter *l, const struct piece *piece)
+{
+    u32 last = piece->end - 1;
+    while (last > piece->first && has_mark(l, last, MARK_UNUSED) &&
+           gist_at(l, last).flags == (FORM_EFFECT | FORM_PINNED))
+        last--;
+    return last;
+}
+
 void require_closed_sections(const struct lifter *l)
 {
     for_each(piece, &l->pieces) {
-        u32 last = piece->end - 1;
+        u32 last = last_before_barriers(l, piece);
         const struct form *form = form_at(l, last);
         bool is_last = piece == &last_of(&l->pieces) || piece[1].section != piece->section;
         if (is_last && has_mark(l, last, MARK_REACHED) && !(form->flags & FORM_SYSCALL) &&
