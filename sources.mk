@@ -228,6 +228,7 @@ libpleat_a_SOURCES = \
     src/lift/lifter.h \
     src/lift/noreturn.c \
     src/lift/owners.c \
+    src/lift/parts.c \
     src/lift/pieces.c \
     src/lift/references.c \
     src/lift/rigid.c \

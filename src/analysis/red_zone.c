@@ -128,17 +128,6 @@ static bool is_real_call(const struct program *prog, const struct block *block, 
     return insn->row ? !is_frameless(prog, insn->row) : block != block->function->first || insn > block->insns + 1;
 }
 
-/* Computed gotos may be the only ways in and out of a cold part, and then nothing shows whose frame it runs in. */
-static bool may_be_cold_leaf(const struct program *prog, const struct function *function)
-{
-    bool is_entered = false, is_left = false;
-    for_each_block(block, function) {
-        is_entered |= block->escapes || block->is_label;
-        is_left |= jumps_to_unknown(prog, block);
-    }
-    return is_entered && is_left && function->name && strstr(function->name, ".cold");
-}
-
 static bool uses_red_zone(const struct search *s, const struct function *function)
 {
     const struct program *prog = s->prog;
@@ -162,7 +151,7 @@ static bool uses_red_zone(const struct search *s, const struct function *functio
             depth = needs_depths ? depth_after(s, insn, depth) : depth;
         }
     }
-    return is_used || (is_leaf && (has_pointers || may_be_cold_leaf(prog, function)));
+    return is_used || (is_leaf && has_pointers);
 }
 
 /* One that falls into the next may have just made a frame pointer for it. */

@@ -94,6 +94,7 @@ struct function {
     bool falls_through;   /* Runs on into `next`, which must stay next. */
     bool has_tables;      /* A narrow jump table measures distances inside it, so no stretch of it may grow. */
     bool is_kept;         /* Named by --keep: rigid, and never removed. */
+    bool is_part;         /* A cold part, say. It may start inside the frame of the function that it came from. */
     bool is_merged;       /* The body that `merge` gave several functions. It is whole, as they were. */
     bool stores_argument; /* In its caller's frame, as for a tail call. Noted before the store can be outlined. */
 

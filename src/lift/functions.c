@@ -98,6 +98,7 @@ static void add_piece(struct builder *b, const struct piece *piece, bool is_last
     }
     function->has_tables |= piece->has_tables;
     function->is_kept |= piece->is_kept;
+    function->is_part |= piece->is_part;
     function->falls_through = piece->falls_through;
 }
 

@@ -49,6 +49,7 @@ struct piece {
     bool falls_through : 1;
     bool has_tables : 1;
     bool is_kept : 1;
+    bool is_part : 1;
     bool grows_stack : 1; /* It goes on past the return that follows its call, on a new stack if need be. */
 };
 
@@ -271,6 +272,10 @@ bool read_switch(struct lifter *l, struct boundaries *boundaries, u32 jump, stru
 /* owners.c */
 
 void require_own_tables(struct lifter *l);
+
+/* parts.c */
+
+void check_parts(struct lifter *l);
 
 /* distances.c */
 

@@ -114,12 +114,13 @@ static bool leaves_by_itself(const struct lifter *l, const struct piece *piece, 
         u32 pad = target_insn(l, l->prog->regions.at[l->insns.at[insn].region].pad);
         if (pad != NO_INSN)
             add_dependency(l, piece, pad, r);
-        if (gist.kind != INSN_JUMP)
-            continue;
-        u32 to = target_insn(l, l->insns.at[insn].target);
-        if (to == NO_INSN)
+
+        /* An address that it takes may be that of a label in its cold part, to which a nonlocal goto comes. */
+        u32 to = gist.is_call ? NO_INSN : target_insn(l, l->insns.at[insn].target);
+        if (to != NO_INSN)
+            add_dependency(l, piece, to, r);
+        else if (gist.kind == INSN_JUMP)
             return true;
-        add_dependency(l, piece, to, r);
     }
     return false;
 }

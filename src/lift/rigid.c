@@ -352,6 +352,7 @@ static void glue_rigid_pieces(struct lifter *l)
 
 void find_rigid_pieces(struct lifter *l, const string_vec *keep)
 {
+    check_parts(l);
     check_symbols(l, keep);
     check_patch_tables(l);
     keep_valgrind_requests(l);

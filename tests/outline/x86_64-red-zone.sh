@@ -130,4 +130,5 @@ labels\n: .quad .Ldone\n, f\n\().cold
 .popsection
 .endr
 END
-survives_both_levels threaded
+rewrite threaded after -Oz
+same_behaviour threaded after

@@ -155,6 +155,7 @@ static struct block *split_off_body(struct program *prog, const struct plan *pla
     body->disturbed = function->disturbed |= path->renamed;
     body->falls_through = function->falls_through;
     body->has_tables = function->has_tables;
+    body->is_part = function->is_part;
     body->may_need_alignment = function->may_need_alignment;
     body->first = start->next;
     function->next = body;

@@ -134,6 +134,7 @@ static void choose_twins(struct folder *f, const u64 *candidates)
             (is_pinned && !is_worth_a_stub(prog, function)) || !may_change(f->run, is_pinned ? "stub" : "function"))
             continue;
         push(&f->folded, function);
+        leader->is_part |= function->is_part;
         leader->first->escapes |= function->first->escapes && !is_pinned;
         for (struct block *block = function->first, *twin = leader->first; block; block = block->next) {
             f->twins[block->id] = twin->id;

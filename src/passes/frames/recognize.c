@@ -270,6 +270,15 @@ static bool scan_block(struct frame *frame, struct block *block, i32 depth, cons
     return !(leaves && depth);
 }
 
+/* There, what looks like a prologue pushes the arguments of a call. */
+static bool may_start_in_frame(const struct program *prog, const struct function *function)
+{
+    const struct block *first = function->first;
+    while (!first->count && first->next)
+        first = first->next;
+    return first->count && first->insns->row ? !is_frameless(prog, first->insns->row) : function->is_part;
+}
+
 bool recognize_frame(struct frame *frame, struct function *function, const u64 *entries, const regset *borrowed)
 {
     *frame = (struct frame){ frame->prog,
@@ -280,6 +289,8 @@ bool recognize_frame(struct frame *frame, struct function *function, const u64 *
                              frame->epilogue_ids,
                              .reserved = frame->reserved };
     frame->depths.count = frame->epilogues.count = frame->epilogue_ids.count = 0;
+    if (may_start_in_frame(frame->prog, function))
+        return false;
     for_each_block(block, function)
         if (block != function->first && test_bit(entries, block->id) && (block->escapes || !block->is_label))
             return false;

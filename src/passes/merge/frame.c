@@ -162,11 +162,12 @@ static bool walk_block(struct walk *w, const struct block *block, struct frame f
     return !jumps_to_unknown(prog, block);
 }
 
+/* A cold part may find data in the red zone, where the wrapper would save its registers. */
 bool can_be_wrapped(struct program *prog, const struct function *function)
 {
     struct walk w = { prog, function, .ret = prog->arch->make(prog, INSN_RETURN) };
-    bool can =
-        !function->may_need_alignment && arrive(&w, inner_entry(prog, function), (struct frame){ 0, UNKNOWN, UNKNOWN });
+    bool can = !function->may_need_alignment && !function->is_part &&
+               arrive(&w, inner_entry(prog, function), (struct frame){ 0, UNKNOWN, UNKNOWN });
     for (u32 i = 0; can && i < w.blocks.count; i++)
         can = walk_block(&w, w.blocks.at[i], w.frames.at[i]);
     free_interner(&w.seen);

@@ -125,8 +125,10 @@ void merge_family(struct program *prog, const struct family *family)
     struct emitter first = begin_stub(prog, family, family->members.at);
     fill_holes(prog, family);
     struct function *callee = split_off_body(prog, leader);
-    for_each(member, &family->members)
+    for_each(member, &family->members) {
         callee->may_need_alignment |= member->function->may_need_alignment;
+        callee->is_part |= member->function->is_part;
+    }
     for (u32 i = 1; i < family->members.count; i++)
         take_heat(callee->first, inner_entry(prog, family->members.at[i].function));
     for (const struct parameter *p = family->parameters; p < family->parameters + family->parameter_count; p++)
