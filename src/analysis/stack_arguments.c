@@ -21,7 +21,7 @@ enum {
     USES_CALLERS_FRAME = 4,
     REACHES_FUNCTION = 8,
 
-    /* A structure may be copied there by a call, to which its address is passed. */
+    /* A structure, or what __builtin_apply forwards, may be copied there by a call, to which its address is passed. */
     WRITES_BOTTOM = 16,
     TAKES_ADDRESS = 32,
 
@@ -131,7 +131,7 @@ static preparation prepares(const struct program *prog, const struct block *bloc
     return (any_reg(form->writes & arch->last_arguments) ? FILLS_REGISTERS : 0) |
            (stores || copies ? WRITES_STACK : 0) |
            ((stores || copies) && is_at_bottom(prog, insn) ? WRITES_BOTTOM : 0) |
-           (arch->stacks_structures && copies ? TAKES_ADDRESS : 0);
+           (copies && (arch->stacks_structures || is_move(form)) ? TAKES_ADDRESS : 0);
 }
 
 /* For a call, or a jump that leaves what we see. */
@@ -317,7 +317,8 @@ bool passes_nothing_on_stack(const struct stack_arguments *s, const struct block
                    (callee || !test_bit(s->may_load_setjmp, block->function->id));
 
     /* A caller may know that a local callee leaves its registers alone, and fragments may stop short of a call. */
-    preparation copied = *prepared & TAKES_ADDRESS ? *prepared & WRITES_BOTTOM : 0;
+    preparation copied =
+        *prepared & TAKES_ADDRESS ? *prepared & (s->prog->arch->stacks_structures ? WRITES_BOTTOM : WRITES_STACK) : 0;
     if (callee ? callee->function->kind == FUNCTION_PLT || is_stub(s->prog, callee, summary)
                : summary == REACHES_FUNCTION)
         *prepared = copied;
