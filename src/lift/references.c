@@ -36,6 +36,9 @@ struct reading {
 
 [[noreturn]] static void mismatch(const struct reloc *r)
 {
+    enum { TAG_SHIFT = 56 };
+    if (r->symbol && ((r->symbol->st_value + r->rela->r_addend) ^ r->section->in.sh_addr) >> TAG_SHIFT)
+        refuse("has tagged global variables; build without -fsanitize=hwaddress, or leave it as it is");
     refuse("relocation type %u at %#llx in %s does not describe the bytes there; link with GNU ld, lld or mold, and "
            "run pleat before any other tool",
            (unsigned)ELF64_R_TYPE(r->rela->r_info), (unsigned long long)r->rela->r_offset, r->section->name);

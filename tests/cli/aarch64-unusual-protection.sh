@@ -1,5 +1,5 @@
 #!/bin/sh
-# Two kinds of hardening depend on addresses in ways that pleat cannot follow.
+# Some kinds of hardening depend on addresses in ways that pleat cannot follow.
 . "${0%/*}/../common.sh"
 use_linker lld
 
@@ -9,3 +9,8 @@ refuses signs-pc 'with the program counter'
 echo '.section .memtag.globals.dynamic, "a"; .byte 1' >tags.s
 sample tagged tags.s -Wa,--noexecstack
 refuses tagged "Android's loader"
+
+echo 'static volatile int counter = 1; int main(void) { return counter; }' >counter.c
+clang -fsanitize=hwaddress -c counter.c
+clang -B lld counter.o -Wl,--unresolved-symbols=ignore-all -o sanitized
+refuses sanitized 'tagged global'
