@@ -240,6 +240,8 @@ libpleat_a_SOURCES = \
     src/object/groups.h \
     src/object/relocations.c \
     src/object/relocations.h \
+    src/passes/barriers.c \
+    src/passes/barriers.h \
     src/passes/branches.c \
     src/passes/early_exit/early_exit.c \
     src/passes/early_exit/light.c \

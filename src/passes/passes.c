@@ -4,6 +4,7 @@
 #include "analysis/liveness.h"
 #include "analysis/stack_alignment.h"
 #include "arch.h"
+#include "passes/barriers.h"
 #include "profile/profile.h"
 #include "support/progress.h"
 
@@ -163,6 +164,7 @@ tally_vec run_passes(struct program *prog, const struct pipeline *pipeline)
 {
     tally_vec tallies = {};
     struct pass_run run = { .prog = prog, .smallest = pipeline->smallest, .changes_left = pipeline->limit };
+    struct barriers barriers = take_barriers(prog);
     u64 *size = pipeline->counts_bytes ? &(u64){ code_size(prog) } : nullptr;
     runs_vec runs = pipeline->profile ? read_profile(prog, pipeline->profile) : (runs_vec){};
     for_each(entry, &pipeline->passes)
@@ -180,5 +182,6 @@ tally_vec run_passes(struct program *prog, const struct pipeline *pipeline)
         run_step(&run, (*entry)->run, size, pipeline);
     }
     drop_liveness(&run);
+    put_barriers(prog, &barriers);
     return tallies;
 }
