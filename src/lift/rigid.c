@@ -328,24 +328,37 @@ static void keep_valgrind_requests(struct lifter *l)
     }
 }
 
-/* A rigid function cannot widen a branch, and keeps the padding through which it falls. */
-static void glue_rigid_pieces(struct lifter *l)
+/* A rigid function cannot widen a branch. Returns the first piece that this newly ties to it, or else the next. */
+static struct piece *glue_short_branches(struct lifter *l, struct piece *piece)
 {
     enum { SHORT_REACH = 16 };
+    struct piece *next = piece + 1;
+    for (u32 insn = piece->first; insn < piece->end; insn++) {
+        u32 to = target_insn(l, l->insns.at[insn].target);
+        const struct field *field = field_of(l->prog->arch, gist_at(l, insn).field);
+        if (to == NO_INSN || field->origin == FROM_ZERO || field->reach >= SHORT_REACH || field->part != PART_WHOLE)
+            continue;
+        struct piece *other = piece_of(l, to);
+        if (other == piece || other->section != piece->section)
+            continue;
+        if (other < piece && other->glued_until < piece - l->pieces.at)
+            next = MIN(next, other);
+        glue(l, insn, to, piece->rigid);
+    }
+    return next;
+}
+
+/* It also keeps the padding through which it falls. */
+static void glue_rigid_pieces(struct lifter *l)
+{
     u32 glued_until = 0;
-    for_each(piece, &l->pieces) {
+    for (struct piece *piece = l->pieces.at, *next; piece < l->pieces.at + l->pieces.count; piece = next) {
         u32 index = piece - l->pieces.at;
         if (index && index <= glued_until)
             make_rigid(piece, piece[-1].rigid);
         if (piece->rigid && piece->falls_through)
             glue_to_next(l, piece, piece->rigid);
-        for (u32 insn = piece->first; piece->rigid && insn < piece->end; insn++) {
-            u32 to = target_insn(l, l->insns.at[insn].target);
-            const struct field *field = field_of(l->prog->arch, gist_at(l, insn).field);
-            if (to != NO_INSN && to >= piece->end && field->origin != FROM_ZERO && field->reach < SHORT_REACH &&
-                field->part == PART_WHOLE && piece_of(l, to)->section == piece->section)
-                glue(l, insn, to, piece->rigid);
-        }
+        next = piece->rigid ? glue_short_branches(l, piece) : piece + 1;
         glued_until = MAX(glued_until, piece->glued_until);
     }
 }
