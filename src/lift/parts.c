@@ -72,16 +72,53 @@ static bool has_hidden_edges(const struct lifter *l, const struct family *family
     return family->part_has_labels && (family->main_jumps || !is_unlinked(&l->prog->elf));
 }
 
-/* With labels of its own, its jumps count as computed gotos anyway. With a call, it keeps nothing in a red zone. */
+static bool is_in_frame(const struct lifter *l, u32 insn)
+{
+    return l->insns.at[insn].row && !is_frameless(l->prog, l->insns.at[insn].row);
+}
+
+/* If so, it keeps nothing in a red zone. */
+static bool makes_call(const struct lifter *l, const struct piece *piece)
+{
+    for (u32 insn = piece->first; insn < piece->end; insn++)
+        if (gist_at(l, insn).is_call && is_in_frame(l, insn))
+            return true;
+    return false;
+}
+
+/* With labels of its own, its jumps count as computed gotos anyway. */
 static bool allows_for_gotos(const struct lifter *l, const struct piece *piece)
 {
-    bool has_labels = false, calls = false;
-    for (u32 insn = piece->first; insn < piece->end; insn++) {
-        u32 row = l->insns.at[insn].row;
-        has_labels |= has_mark(l, insn, MARK_GOTO_LABEL);
-        calls |= gist_at(l, insn).is_call && row && !is_frameless(l->prog, row);
+    for (u32 insn = piece->first; insn < piece->end; insn++)
+        if (has_mark(l, insn, MARK_GOTO_LABEL))
+            return makes_call(l, piece);
+    return false;
+}
+
+static bool is_nameless(const struct piece *piece)
+{
+    return piece->is_code && !piece->name && !piece->is_plt;
+}
+
+/* Once local symbols are discarded, any FDE may be a part's. One that starts inside a frame surely is. */
+static void check_nameless_parts(struct lifter *l)
+{
+    bool has_framed_label = false;
+    for_each(piece, &l->pieces) {
+        if (!is_nameless(piece))
+            continue;
+        bool escapes = has_mark(l, piece->first, MARK_ESCAPES), jumps = false;
+        for (u32 insn = piece->first; insn < piece->end; insn++)
+            jumps |= is_unresolved_jump(l, insn);
+        has_framed_label |= escapes && is_in_frame(l, piece->first);
+        if ((jumps && !allows_for_gotos(l, piece)) || (escapes && !makes_call(l, piece)))
+            make_rigid(piece, "may be a cold part");
     }
-    return has_labels && calls;
+    for (u32 insn = 0; has_framed_label && insn < l->insns.count; insn++) {
+        u32 to = gist_at(l, insn).kind == INSN_PLAIN ? target_insn(l, l->insns.at[insn].target) : NO_INSN;
+        if (to != NO_INSN && is_nameless(piece_of(l, to)) && is_in_frame(l, to))
+            make_rigid(piece_of(l, insn), "label in another part");
+    }
 }
 
 void check_parts(struct lifter *l)
@@ -97,6 +134,7 @@ void check_parts(struct lifter *l)
         if (has_hidden_edges(l, &families[member->family]) && (is_part(member) || !allows_for_gotos(l, member->piece)))
             make_rigid(member->piece, "label in another part");
     }
+    check_nameless_parts(l);
     free(families);
     free(members.at);
     free_interner(&stems);

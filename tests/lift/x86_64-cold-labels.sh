@@ -114,3 +114,12 @@ endproc f\n
 .endr
 END
 survives_both_levels nonlocal
+
+# The same when no symbol names the parts.
+for name in outwards.c zone.s nonlocal.s; do
+    sed 's/^proc \(.*cold\)/.type \1, @function; \1: .cfi_startproc/' $name >nameless.$name
+    cc -include driver.h nameless.$name "$programs/driver.c" -Wl,--discard-all -o nameless
+    not has_symbol nameless '.*cold'
+    rewrite nameless after -Oz
+    same_behaviour nameless after
+done
