@@ -7,12 +7,13 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from batches import build_batch, tests_in
+from batches import build_batch, is_repeatable, name_of, tests_in
 from gcc_tests import torture_batches, with_own_flags
 from harness import CPUS, HERE, Job, Trial, emulator, execute, triple
 from toolchains import choose
 
 Chain = tuple[str, ...]
+BATCHES = 6  # A signal for each instruction is slow, so we take a sample.
 
 # A function that does nothing but jump to another.
 STUB = r"^<\.?(\S+)>:\n(?:\s(?:bti|endbr64|addis? +r2,|lis +r2,|nop).*\n)*\s(?:b|jmp)\s+<\.?([^>+]+)(?:\+0x[48])?>"
@@ -23,9 +24,10 @@ class Stepped:
 
     def __init__(self, trial: Trial, file: str) -> None:
         tools, target = triple(trial.target), trial.target
-        listing = execute(f"{tools}-nm -n --synthetic {file}", trial.folder).output
-        found = re.findall(r"^(\w+) [tTW] \.?([^$\s]\S*)$", listing, re.MULTILINE)
-        self.symbols: list[tuple[int, str]] = [(int(address, 16), name) for address, name in found]
+        listing = execute(f"{tools}-nm -nS --synthetic {file}", trial.folder).output
+        found = re.findall(r"^(\w+) (?:(\w{16}) )?[tTW] \.?([^$\s]\S*)$", listing, re.MULTILINE)
+        self.ends = {name: int(address, 16) + int(size, 16) for address, size, name in found if size and is_shared(name)}
+        self.symbols: list[tuple[int, str]] = [(int(address, 16), name) for address, _, name in found]
         self.starts = [address for address, _ in self.symbols]
         size, start = execute(f"{tools}-objdump -h {file} | grep ' .text '", trial.folder).output.split()[2:4]
         trace = execute(f"qemu-{target} -cpu {CPUS[target]} -L /usr/{tools} -singlestep -d in_asm -dfilter 0x{start}+0x{size} "
@@ -44,7 +46,9 @@ class Stepped:
     def function_at(self, address: int) -> str:
         if address not in self.text:
             return "elsewhere"
-        return self.symbols[bisect_right(self.starts, address) - 1][1].removesuffix(".body")
+        # Shared code may lie within another function.
+        names = (self.symbols[index][1] for index in reversed(range(bisect_right(self.starts, address))))
+        return next(name for name in names if address < self.ends.get(name, self.text.stop)).removesuffix(".body")
 
     def has_unwound(self, test: str) -> bool:
         printed = self.tests.get(test, "")
@@ -91,7 +95,7 @@ def try_batch(sources: list[Path], trial: Trial) -> None:
         trial.skip("it does not link", len(sources))
         return
     before = Stepped(trial, "original/subject")
-    tests = [test for test in before.tests if before.has_unwound(test)]
+    tests = [name_of(source) for source in sources if is_repeatable(source) and before.has_unwound(name_of(source))]
     trial.skip("", len(sources) - len(tests))
     for index, level in enumerate(trial.levels):
         if tests and trial.rewrite("original/subject", f"rewritten-{index}", level, len(tests)):
@@ -103,6 +107,6 @@ def try_batch(sources: list[Path], trial: Trial) -> None:
 
 
 def jobs(targets: list[str]) -> Iterator[Job]:
-    for number, sources in enumerate(torture_batches()):
+    for number, sources in enumerate(torture_batches()[:BATCHES]):
         for target in targets:
             yield Job(target, str(number), partial(try_batch, sources))
