@@ -1,6 +1,7 @@
 /* Follows control from every entry, to tell code from data and to find the jump tables. Each table opens more
  * paths, and a path found late may spoil what was traced early, so every table is checked again at the end. */
 #include "lift/lifter.h"
+#include "support/diag.h"
 
 struct flow {
     struct lifter *l;
@@ -190,8 +191,12 @@ static void mark_pointers(struct lifter *l)
     mark(l, target_insn(l, prog->entry), MARK_LABEL | MARK_ESCAPES | MARK_ENTRY);
     for_each(table, &prog->handler_tables)
         mark(l, target_insn(l, table->personality), MARK_LABEL | MARK_ESCAPES);
-    for_each(region, &prog->regions)
-        mark(l, target_insn(l, region->pad), MARK_LABEL | MARK_PAD);
+    for_each(region, &prog->regions) {
+        u32 pad = target_insn(l, region->pad);
+        if (pad != NO_INSN && l->insns.at[pad].origin != id_of(region->pad))
+            refuse("truncated or damaged: a landing pad lies within an instruction; link it again");
+        mark(l, pad, MARK_LABEL | MARK_PAD);
+    }
 }
 
 /* By the instructions that have one of these marks. */
