@@ -2,7 +2,9 @@
 TARGETS = aarch64 ppc64le ppc64 x86_64
 
 AM_CPPFLAGS = -D_GNU_SOURCE -include config.h -I$(srcdir)/src -I$(srcdir)/arch $(DEPS_CFLAGS) $(CHECK_CFLAGS)
-AM_CFLAGS = -std=gnu23 -Wall -Wextra $(WERROR)
+AM_CFLAGS = -std=gnu23 -Wall -Wextra $(WERROR) $(LTO)
+# That is slow, so only pleat itself is linked so.
+AM_LDFLAGS = -fno-lto
 ARFLAGS = cr
 LDADD = libpleat.a $(DEPS_LIBS)
 

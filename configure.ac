@@ -6,12 +6,24 @@ dnl The makefiles need GNU make.
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects -Wall -Wno-portability -Werror])
 AM_SILENT_RULES([yes])
 
+has_own_flags=${CFLAGS+yes}
 AC_PROG_CC
 AC_MSG_CHECKING([whether $CC is GCC 16 or Clang 22, or later])
 AC_COMPILE_IFELSE([AC_LANG_SOURCE([[#if __GNUC__ < 16 && __clang_major__ < 22
 #error too old
 #endif]])], [AC_MSG_RESULT([yes])], [AC_MSG_ERROR([pleat is written in C23; set CC to GCC 16 or Clang 22, or later])])
 AC_SYS_LARGEFILE
+
+dnl Optimizing at link time makes pleat several percent faster. Whoever sets CFLAGS decides that too.
+AS_IF([test -z "$has_own_flags"], [
+    AC_MSG_CHECKING([whether $CC can optimize at link time])
+    usual_flags=$CFLAGS
+    LTO='-flto=auto -ffat-lto-objects'
+    CFLAGS="$CFLAGS $LTO"
+    AC_LINK_IFELSE([AC_LANG_PROGRAM()], [AC_MSG_RESULT([yes])], [AC_MSG_RESULT([no]); LTO=])
+    CFLAGS=$usual_flags])
+AC_SUBST([LTO])
+
 AM_PROG_AR
 AC_PROG_RANLIB
 

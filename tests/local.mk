@@ -4,7 +4,7 @@ include tests/unit/local.mk
 
 check_PROGRAMS += tests/check/plant tests/pleat-with-relocs
 tests_pleat_with_relocs_SOURCES = $(pleat_SOURCES)
-tests_pleat_with_relocs_LDFLAGS = -Wl,--emit-relocs
+tests_pleat_with_relocs_LDFLAGS = $(AM_LDFLAGS) -Wl,--emit-relocs
 
 # Each script tests/FOLDER/NAME.sh and each program in tests/cases is a test for every target, unless its name starts
 # with one target ("aarch64-"), with "power-" (both PowerPC targets) or with "once-" (the first target alone). It runs
