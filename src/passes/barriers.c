@@ -33,7 +33,8 @@ static u32 *find_symbol_ends(const struct program *prog)
     return ends;
 }
 
-/* The lifter has dropped a trap that nothing reaches, as it does padding. */
+/* The lifter has dropped a trap that nothing reaches, as it does padding. A barrier is one byte long, unlike the trap
+ * that starts a traceback table or stands for unreachable code. */
 static struct barrier dropped_trap(struct program *prog, const struct block *block, u32 end)
 {
     u32 origin = last_insn(block)->origin + gist_of(prog, last_insn(block)).size;
@@ -42,7 +43,7 @@ static struct barrier dropped_trap(struct program *prog, const struct block *blo
     u8 field = FIELD_NONE;
     const u8 *bytes = prog->elf.image + origin;
     u32 form = intern_form(prog, bytes, prog->arch->measure(bytes, end - origin, &field), FIELD_NONE);
-    return (struct barrier){ { form }, prog->gists.at[form].kind == INSN_TRAP };
+    return (struct barrier){ { form }, prog->gists.at[form].kind == INSN_TRAP && prog->gists.at[form].size == 1 };
 }
 
 static struct barrier leading_barrier(const struct program *prog, const struct block *block)
