@@ -113,6 +113,7 @@ int shrink(const struct input *input, const struct options *options, struct outc
     outcome->tallies = run_passes(prog, &options->pipeline);
 
     set_progress("lay out");
+    release_free_memory();
     if (!is_unlinked(elf)) /* A linker would pass the mark on. */
         add_mark(elf);
     outcome->unchanged_because = lay_out(prog);

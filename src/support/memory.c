@@ -33,6 +33,11 @@ void prepare_allocator()
     mallopt(M_ARENA_MAX, 1);
 }
 
+void release_free_memory()
+{
+    malloc_trim(0);
+}
+
 void *allocate(size_t count, size_t size)
 {
     return checked(calloc(MAX(count, 1), MAX(size, 1)), count * size);

@@ -11,6 +11,9 @@ void prepare_allocator();
 /* For what a library allocates. */
 void require_memory(bool success);
 
+/* Returns it to the system after all, so that the files that are mapped next do not add to the peak. */
+void release_free_memory();
+
 /* Zeroed, and never null. */
 [[gnu::malloc, gnu::returns_nonnull]] void *allocate(size_t count, size_t size);
 [[gnu::returns_nonnull]] void *reallocate(void *memory, size_t count, size_t size);

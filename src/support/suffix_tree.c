@@ -47,20 +47,19 @@ struct builder {
     u32 *leaf_parents;  /* By position. */
     u32 *root_children; /* By symbol. */
     struct overflow_edge *overflow;
-    u32 overflow_count;
-    int overflow_bits; /* The table has 2^overflow_bits slots. */
+    u64 overflow_count, overflow_slots;
 };
 
 static u64 overflow_index(const struct builder *b, u32 parent, u32 symbol)
 {
-    return (parent * HASH_FACTOR + symbol) * HASH_FACTOR >> (64 - b->overflow_bits);
+    u64 hash = (parent * HASH_FACTOR + symbol) * HASH_FACTOR >> 32;
+    return hash * b->overflow_slots >> 32;
 }
 
 /* The slot that holds this edge, or the empty one where it belongs. */
 static struct overflow_edge *overflow_slot(const struct builder *b, u32 parent, u32 symbol)
 {
-    u64 mask = ((u64)1 << b->overflow_bits) - 1;
-    for (u64 i = overflow_index(b, parent, symbol);; i = (i + 1) & mask) {
+    for (u64 i = overflow_index(b, parent, symbol);; i = i + 1 == b->overflow_slots ? 0 : i + 1) {
         struct overflow_edge *slot = &b->overflow[i];
         if (slot->edge.child == NO_CHILD || (slot->parent == parent && slot->edge.symbol == symbol))
             return slot;
@@ -69,11 +68,11 @@ static struct overflow_edge *overflow_slot(const struct builder *b, u32 parent, 
 
 static void add_overflow_edge(struct builder *b, u32 parent, struct edge edge)
 {
-    size_t capacity = (size_t)1 << b->overflow_bits;
-    if (++b->overflow_count > capacity / 4 * 3) {
+    size_t capacity = b->overflow_slots;
+    if (++b->overflow_count > capacity / 5 * 4) {
         struct overflow_edge *old = b->overflow;
         b->overflow = allocate(2 * capacity, sizeof *old);
-        b->overflow_bits++;
+        b->overflow_slots *= 2;
         for (size_t i = 0; i < capacity; i++)
             if (old[i].edge.child != NO_CHILD)
                 *overflow_slot(b, old[i].parent, old[i].edge.symbol) = old[i];
@@ -273,8 +272,7 @@ struct suffix_tree build_suffix_tree(const u32 *text, u32 length, u32 alphabet_s
     for (u32 i = 0; i < length; i++)
         assert(text[i] < alphabet_size || text[i] == UNIQUE_SYMBOL);
 
-    enum { SYMBOLS_FOR_SLOT = 4 }; /* Most texts need about so many, and growing is slow. */
-    int overflow_bits = 32 - __builtin_clz(length / SYMBOLS_FOR_SLOT + 8);
+    u64 overflow_slots = (u64)length * 5 / 8 + 16; /* Enough for machine code, and growing is slow. */
     struct builder b = {
         .text = text,
         .nodes =
@@ -282,8 +280,8 @@ struct suffix_tree build_suffix_tree(const u32 *text, u32 length, u32 alphabet_s
         .node_count = 1,
         .leaf_parents = allocate(length, sizeof *b.leaf_parents),
         .root_children = allocate(alphabet_size, sizeof *b.root_children),
-        .overflow = allocate((size_t)1 << overflow_bits, sizeof *b.overflow),
-        .overflow_bits = overflow_bits,
+        .overflow = allocate(overflow_slots, sizeof *b.overflow),
+        .overflow_slots = overflow_slots,
     };
     b.nodes[ROOT] = (struct node){};
     insert_suffixes(&b, length);
