@@ -192,18 +192,33 @@ static bool expand(struct walker *w, struct walk *walk, struct step new)
     return true;
 }
 
-/* A branch may lead to one like it, which is then sure to be taken too. One in a callee is matched there. */
-static u32 skip_repeats(const struct walker *w, u32 old_at, u32 at, struct step branch)
+/* A branch may lead to one like it, which is then sure to be taken too. Returns where that leads, or 0. */
+static u32 after_repeat(const struct walker *w, u32 at, struct step branch)
 {
-    struct step old = w->old->steps.at[skip_gotos(w->old, old_at)];
+    struct step next = w->new->steps.at[skip_gotos(w->new, at)];
+    bool repeats =
+        next.form == branch.form && next.is_inverted == branch.is_inverted && kind_of(next.to) == TARGET_BLOCK;
+    return repeats ? w->new->starts[next.to] : 0;
+}
+
+/* Skips such branches as far as the block that the old one led to. If that is gone, it skips those that the old code
+ * lacks. One in a callee is matched there. */
+static u32 skip_repeats(const struct walker *w, u32 old_block, u32 start, struct step branch)
+{
+    if (!after_repeat(w, start, branch))
+        return start;
+    struct step old = w->old->steps.at[skip_gotos(w->old, w->old->starts[old_block])];
     u32 callee = old.kind == STEP_CALL && kind_of(old.to) == TARGET_BLOCK ? new_entry(w, old.to) : 0;
-    for (int hops = 0; hops < MOST_HOPS && old.form != branch.form && skip_gotos(w->new, at) != callee; hops++) {
-        struct step next = w->new->steps.at[skip_gotos(w->new, at)];
-        if (next.form != branch.form || next.is_inverted != branch.is_inverted || kind_of(next.to) != TARGET_BLOCK)
+    u32 goal = new_entry(w, old_block), at = start;
+    for (int hops = 0; hops < MOST_HOPS; hops++) {
+        u32 next = after_repeat(w, at, branch);
+        if (skip_gotos(w->new, at) == goal || skip_gotos(w->new, at) == callee)
+            return at;
+        if (!next)
             break;
-        at = w->new->starts[next.to];
+        at = next;
     }
-    return at;
+    return old.form == branch.form ? start : at;
 }
 
 /* A branch may be gone, if both ways do the same. */
@@ -216,7 +231,7 @@ static void match_branch(struct walker *w, struct walk *walk, struct step old, s
     u32 new_taken = is_kept ? w->new->starts[new.to] : walk->new;
     bool is_swapped = old.is_inverted != new.is_inverted;
     if (is_kept && !any_reg(w->prog->forms.at[old.form].writes))
-        new_taken = skip_repeats(w, is_swapped ? old_next : w->old->starts[old.to], new_taken, new);
+        new_taken = skip_repeats(w, is_swapped ? w->old->steps.at[old_next].to : old.to, new_taken, new);
     walk->new = is_swapped ? new_next : new_taken;
     if (enter(w, walk, old.to))
         put_off(w, walk);
