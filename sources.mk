@@ -322,6 +322,7 @@ libpleat_a_SOURCES = \
     src/passes/sink/scan.h \
     src/passes/sink/sink.c \
     src/passes/sink/speculate.c \
+    src/passes/sink/speculate.h \
     src/passes/tidy.c \
     src/passes/tidy.h \
     src/profile/fdata.c \

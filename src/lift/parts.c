@@ -95,9 +95,10 @@ static bool allows_for_gotos(const struct lifter *l, const struct piece *piece)
     return false;
 }
 
+/* The symbol of a part may have no type, and then gives the piece no name. */
 static bool is_nameless(const struct piece *piece)
 {
-    return piece->is_code && !piece->name && !piece->is_plt;
+    return piece->is_code && !piece->name && !piece->is_part && !piece->is_plt;
 }
 
 /* Once local symbols are discarded, any FDE may be a part's. One that starts inside a frame surely is. */

@@ -51,12 +51,17 @@ unsigned this_thread()
 /* The new thread takes no signal, so the main one can hold them off while it replaces a file. */
 static bool start_thread(void *(*work)(void *unused))
 {
+    enum { STACK_SIZE = 2 << 20 }; /* It holds the thread-local caches too, which a low `ulimit -s` might not. */
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
     sigset_t all, old;
     pthread_t thread;
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &old);
-    bool has_started = pthread_create(&thread, nullptr, work, nullptr) == 0 && pthread_detach(thread) == 0;
+    bool has_started = pthread_create(&thread, &attributes, work, nullptr) == 0 && pthread_detach(thread) == 0;
     pthread_sigmask(SIG_SETMASK, &old, nullptr);
+    pthread_attr_destroy(&attributes);
     return has_started;
 }
 
